@@ -1,0 +1,72 @@
+-- docs/architecture.md explains these tables.
+
+-- +goose Up
+CREATE TABLE target (
+    target       INTEGER PRIMARY KEY,
+    address      TEXT    NOT NULL,
+    identity     TEXT    NOT NULL UNIQUE,
+    generation   INTEGER NOT NULL DEFAULT 1,
+    refill_due   INTEGER NOT NULL DEFAULT 0,
+    last_attempt INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE record (
+    target         INTEGER NOT NULL,
+    source         TEXT    NOT NULL,
+    origin         TEXT    NOT NULL,
+    complete_as_of INTEGER NOT NULL,
+    complete_stamp INTEGER NOT NULL,
+    clear_up       INTEGER NOT NULL,
+    PRIMARY KEY (target, source, origin)
+) WITHOUT ROWID;
+CREATE INDEX record_clear_up ON record (target, clear_up, source) WHERE clear_up <> 0;
+
+CREATE TABLE document (
+    target     INTEGER NOT NULL,
+    id         TEXT    NOT NULL,
+    source     TEXT    NOT NULL,
+    origin     TEXT    NOT NULL,
+    as_of      INTEGER NOT NULL,
+    stamp      INTEGER NOT NULL,
+    part       TEXT    NOT NULL,
+    digest     TEXT    NOT NULL,
+    ref        TEXT    NOT NULL,
+    written_to INTEGER NOT NULL,
+    busy       INTEGER NOT NULL,
+    attempt    INTEGER NOT NULL,
+    pending    TEXT    NOT NULL,
+    PRIMARY KEY (target, id)
+) WITHOUT ROWID;
+CREATE INDEX document_source_origin ON document (target, source, origin) WHERE origin <> '';
+
+CREATE TABLE part (
+    target INTEGER NOT NULL,
+    source TEXT    NOT NULL,
+    origin TEXT    NOT NULL,
+    as_of  INTEGER NOT NULL,
+    stamp  INTEGER NOT NULL,
+    parts  TEXT    NOT NULL,
+    PRIMARY KEY (target, source, origin, as_of, stamp)
+) WITHOUT ROWID;
+
+CREATE TABLE standby (
+    target  INTEGER NOT NULL,
+    claim   TEXT    NOT NULL,
+    id      TEXT    NOT NULL,
+    source  TEXT    NOT NULL,
+    origin  TEXT    NOT NULL,
+    message TEXT    NOT NULL,
+    PRIMARY KEY (target, claim)
+);
+CREATE INDEX standby_id ON standby (target, id);
+CREATE INDEX standby_source_origin ON standby (target, source, origin);
+
+CREATE TABLE original (
+    source TEXT    NOT NULL,
+    origin TEXT    NOT NULL,
+    dated  INTEGER NOT NULL,
+    PRIMARY KEY (source, origin)
+) WITHOUT ROWID;
+
+CREATE TABLE clock (last_stamp INTEGER NOT NULL);
+INSERT INTO clock VALUES (0);

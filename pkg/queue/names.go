@@ -1,0 +1,62 @@
+package queue
+
+import (
+	"cmp"
+	"strings"
+)
+
+const (
+	prefix      = "rmap.harvest."
+	errorPrefix = prefix + "error."
+	flowPrefix  = prefix + "flow."
+)
+
+// All matches every queue.
+const All = ">"
+
+// Name returns rmap.harvest.<format>.<rest…>.
+func Name(format string, rest ...string) string {
+	return prefix + strings.Join(append([]string{format}, rest...), ".")
+}
+
+// Format returns the <format> segment for a media type.
+func Format(contentType string) string {
+	mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";")
+	_, subtype, _ := strings.Cut(strings.TrimSpace(mediaType), "/")
+	switch {
+	case strings.HasPrefix(subtype, "vnd.rmap-project.disco"):
+		return "disco"
+	case subtype == "plain":
+		return "text"
+	}
+	// A structured suffix names the syntax: mods+xml is xml.
+	syntax := subtype[strings.LastIndexByte(subtype, '+')+1:]
+	return cmp.Or(strings.Join(strings.FieldsFunc(syntax, isForeignToSegment), "_"), "data")
+}
+
+// Transformed returns the queue that a transform writes for the queue it read.
+// tag names the kind of transform; an empty format means the input's.
+func Transformed(input, format, tag string) string {
+	inputFormat, rest, hasRest := strings.Cut(strings.TrimPrefix(input, prefix), ".")
+	name := Name(cmp.Or(format, inputFormat), "transformed", inputFormat, tag)
+	if hasRest {
+		name += "." + rest
+	}
+	return name
+}
+
+// InFlow returns the queue that feeds one stage of a flow.
+func InFlow(format, flow, stage string) string {
+	return Name("flow", format, flow, stage)
+}
+
+// Errors returns the error queue that belongs to name.
+func Errors(name string) string {
+	if rest, inFlow := strings.CutPrefix(name, flowPrefix); inFlow {
+		return errorPrefix + rest
+	}
+	return errorPrefix + strings.TrimPrefix(name, prefix)
+}
+
+// IsErrors reports whether name is an error queue.
+func IsErrors(name string) bool { return strings.HasPrefix(name, errorPrefix) }

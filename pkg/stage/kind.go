@@ -1,0 +1,103 @@
+package stage
+
+import (
+	"context"
+	"log/slog"
+)
+
+// Role says which of the three interfaces a Kind opens.
+type Role string
+
+// The roles.
+const (
+	RoleSource    Role = "source"
+	RoleTransform Role = "transform"
+	RoleSink      Role = "sink"
+)
+
+// Spec describes a kind of stage to its users.
+type Spec struct {
+	// Name is the binary's name, and what a flow writes after "use".
+	Name string
+	// Summary is one line of help.
+	Summary string
+	// Tag stands for this kind in the queue names that a source or transform
+	// derives, as "xsl" does. Empty means Name.
+	Tag string
+	// ContentType is the default media type of the output. For a transform,
+	// empty means that of the input.
+	ContentType string
+	// Reads is the default queue-src. Empty means that users must give one.
+	Reads string
+	// Threads is the default number of workers. Zero means one for each CPU.
+	Threads int
+}
+
+// Env is what the runner lends to a stage.
+type Env struct {
+	// Log names the stage on every line.
+	Log *slog.Logger
+	// Threads is how many calls may be under way at once.
+	Threads int
+}
+
+// Kind is a Spec with its settings and the way to open it. Make one with
+// NewSource, NewTransform or NewSink.
+//
+// Settings are the fields of a struct that have a setting tag:
+//
+//	File string `setting:"xslt-file,required,path" help:"the stylesheet"`
+//
+// That declares --xslt-file, HARVEST_XSLT_FILE, the key xslt-file in a flow, and
+// their help. A field is a string, bool, int, time.Duration, []string or
+// map[string]string, or implements encoding.TextUnmarshaler. The options are:
+//
+//	required  it must be given
+//	path      in a flow, it is relative to the flow's file
+//	secret    it is never shown, may be read from <name>-file, and
+//	          comes from the environment even in a flow
+//	args      a []string that also takes the command's arguments
+type Kind struct {
+	Spec
+	Role Role
+	// Settings returns a pointer to a new struct that holds the defaults.
+	Settings func() any
+	// Open returns the Source, Transform or Sink for what Settings returned.
+	// It checks the settings and contacts no service: an error is bad usage.
+	Open func(ctx context.Context, settings any, env Env) (any, error)
+}
+
+// Opener makes a stage from its settings, as Kind.Open describes.
+type Opener[Settings, Stage any] func(ctx context.Context, settings Settings, env Env) (Stage, error)
+
+// NewSource declares a kind of source.
+func NewSource[S any](spec Spec, defaults S, open Opener[S, Source]) Kind {
+	return newKind(RoleSource, spec, defaults, open)
+}
+
+// NewTransform declares a kind of transform.
+func NewTransform[S any](spec Spec, defaults S, open Opener[S, Transform]) Kind {
+	return newKind(RoleTransform, spec, defaults, open)
+}
+
+// NewSink declares a kind of sink.
+func NewSink[S any](spec Spec, defaults S, open Opener[S, Sink]) Kind {
+	return newKind(RoleSink, spec, defaults, open)
+}
+
+func newKind[S, T any](role Role, spec Spec, defaults S, open Opener[S, T]) Kind {
+	if spec.Tag == "" {
+		spec.Tag = spec.Name
+	}
+	return Kind{
+		Spec: spec,
+		Role: role,
+		Settings: func() any {
+			settings := defaults
+			return &settings
+		},
+		Open: func(ctx context.Context, settings any, env Env) (any, error) {
+			return open(ctx, *settings.(*S), env)
+		},
+	}
+}

@@ -1,0 +1,83 @@
+package stage
+
+import (
+	"context"
+
+	"harvest/pkg/record"
+)
+
+// Sink writes to a target. The registry has already decided what to write.
+//
+// An error from any method is no record's fault, whether or not it is marked
+// as an outage: the work is held and tried again.
+type Sink interface {
+	// Target says what the sink writes to, creating it if need be. It is called
+	// before each batch, so that a rebuilt target is noticed: keep it cheap.
+	Target(ctx context.Context) (Target, error)
+	// Write makes the changes durable and returns one Result for each.
+	// It is called from as many goroutines as there are threads, but never with
+	// two changes to one id under way. After an outage or a kill, a change may
+	// come again although it was made, unless the sink is a Finder.
+	Write(ctx context.Context, changes []Change) ([]Result, error)
+}
+
+// Finder is a Sink for which making a change twice is not the same as making
+// it once. It is asked about every attempt whose outcome is unknown.
+type Finder interface {
+	Sink
+	// Find reports, for each attempt, whether the target has it.
+	// Of each Change only Record.ID, Ref and Attempt are set.
+	Find(ctx context.Context, attempts []Change) ([]Found, error)
+}
+
+// Target names what a Sink writes to. Neither string may hold a secret.
+type Target struct {
+	// Address is where the target is, as a URL or an absolute path.
+	Address string
+	// Identity is what it is: it survives a move, and changes when the target
+	// is rebuilt. Empty means the same as Address.
+	Identity string
+	// MaxChanges is the most that one Write should get; zero means one.
+	MaxChanges int
+}
+
+// Op is what a Change does.
+type Op string
+
+// The operations.
+const (
+	Add    Op = "add"
+	Update Op = "update"
+	Delete Op = "delete"
+)
+
+// Change is one write to a target.
+type Change struct {
+	Op Op
+	// Record is read-only. For Delete it has an id and no body, and the target
+	// may not hold it: that is a success.
+	Record *record.Record
+	// Ref is what the last Result for this id gave; empty for Add.
+	Ref string
+	// Attempt is unique in the target, and rises with each write to it. It is
+	// based on the clock, in microseconds, so that it also rises when a
+	// registry is lost.
+	Attempt int64
+}
+
+// Result is the outcome of one Change.
+type Result struct {
+	// Ref is the target's own id for the document, if it gives one.
+	Ref string
+	// Err rejects the record and promises that the target is unchanged.
+	// If marked with package outage, it holds this change alone instead.
+	Err error
+}
+
+// Found is what a Finder learnt about one attempt.
+type Found struct {
+	// Made says that the attempt reached the target.
+	Made bool
+	// Ref is what its Result would have given.
+	Ref string
+}
