@@ -24,19 +24,21 @@ import (
 // and are durable when they commit.
 type DB struct {
 	*sql.DB
+	path    string
 	lockDir string
 }
 
 // Open creates the file and its folder if need be, and migrates it.
-func Open(ctx context.Context, path string, schema migrations.Schema) (*DB, error) {
-	db, err := open(ctx, path, schema)
+// layout holds pragmas that only a new file heeds, such as "page_size(16384)".
+func Open(ctx context.Context, path string, schema migrations.Schema, layout ...string) (*DB, error) {
+	db, err := open(ctx, path, schema, layout)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, Classify(err))
 	}
 	return db, nil
 }
 
-func open(ctx context.Context, path string, schema migrations.Schema) (*DB, error) {
+func open(ctx context.Context, path string, schema migrations.Schema, layout []string) (*DB, error) {
 	path, err := createFile(path)
 	if err != nil {
 		return nil, err
@@ -53,14 +55,28 @@ func open(ctx context.Context, path string, schema migrations.Schema) (*DB, erro
 	}
 	defer opening.Close()
 
-	db, err := sql.Open("sqlite", dataSource(path))
+	db, err := sql.Open("sqlite", dataSource(path, layout))
 	if err != nil {
 		return nil, err
+	}
+	// The file remembers this mode. Entering it fixes the layout, so it must
+	// come after the pragmas of the data source, which run in no useful order.
+	if _, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	if err := schema.Apply(ctx, db); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return &DB{DB: db, lockDir: lockDir}, nil
+	return &DB{DB: db, path: path, lockDir: lockDir}, nil
+}
+
+// LogSize returns the size in bytes of the write-ahead log's file.
+func (db *DB) LogSize() (int64, error) {
+	info, err := os.Stat(db.path + "-wal")
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
 }
 
 // createFile returns the file's real path, so that processes which reach it
@@ -85,10 +101,10 @@ func createFile(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-func dataSource(path string) string {
+func dataSource(path string, layout []string) string {
 	options := url.Values{
 		"_txlock": {"immediate"},
-		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)"},
+		"_pragma": append([]string{"busy_timeout(10000)", "synchronous(FULL)"}, layout...),
 	}
 	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + options.Encode()
 }
