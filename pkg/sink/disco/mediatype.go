@@ -1,0 +1,35 @@
+package disco
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"harvest/pkg/record"
+)
+
+const (
+	discoRDFXML = "application/vnd.rmap-project.disco+rdf+xml"
+	discoTurtle = "application/vnd.rmap-project.disco+turtle"
+	discoJSONLD = "application/vnd.rmap-project.disco+ld+json"
+)
+
+// mediaType returns the type under which RMap takes r, or why it cannot.
+func mediaType(r *record.Record) (string, error) {
+	if len(bytes.TrimSpace(r.Body)) == 0 {
+		return "", errors.New("the body is empty, so it is not a DiSCO")
+	}
+	given, _, _ := strings.Cut(strings.ToLower(r.ContentType), ";")
+	switch given = strings.TrimSpace(given); given {
+	case discoRDFXML, discoTurtle, discoJSONLD, "application/rdf+xml", "text/turtle", "application/ld+json":
+		return given, nil
+	case "", "application/xml", "text/xml":
+		return discoRDFXML, nil
+	case "application/vnd.rmap-project.disco+rdf+turtle":
+		// RMap's documentation gives this spelling, but its server refuses it.
+		return discoTurtle, nil
+	}
+	return "", fmt.Errorf("a DiSCO cannot have the content type %q; "+
+		"it must be application/rdf+xml, text/turtle or application/ld+json", r.ContentType)
+}

@@ -1,0 +1,53 @@
+package files
+
+import (
+	"context"
+	"fmt"
+
+	"harvest/pkg/sink/internal/folder"
+	"harvest/pkg/stage"
+)
+
+// dirSink keeps each record's body in a file of its own.
+type dirSink struct{ folder *folder.Folder }
+
+func openDir(path string) (stage.Sink, error) {
+	dir, err := folder.New(path)
+	if err != nil {
+		return nil, fmt.Errorf("out-dir: %w", err)
+	}
+	return dirSink{folder: dir}, nil
+}
+
+func (s dirSink) Target(context.Context) (stage.Target, error) { return s.folder.Target() }
+
+func (s dirSink) Write(_ context.Context, changes []stage.Change) ([]stage.Result, error) {
+	results := make([]stage.Result, len(changes))
+	err := s.folder.Update(func(batch *folder.Batch) error {
+		for i, change := range changes {
+			results[i].Ref = planFile(batch, change)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// planFile returns the name of the record's file, or nothing for a deletion.
+func planFile(batch *folder.Batch, change stage.Change) (name string) {
+	r := change.Record
+	stem := folder.Stem(r.ID)
+	if change.Op != stage.Delete {
+		name = stem + folder.Extension(r.ID, r.ContentType)
+		batch.Put(name, r.Body)
+	}
+	// Ref is not enough: a kill may have hidden a write under another type.
+	for _, extension := range folder.Extensions() {
+		if other := stem + extension; other != name {
+			batch.Remove(other)
+		}
+	}
+	return name
+}
