@@ -77,8 +77,8 @@ func TestResultDocumentsAreNeverWritten(t *testing.T) {
 			t.Errorf("%s: got %q", href, describe(results))
 		}
 	}
-	appender := textSheet(`<a xmlns:x="org.apache.xalan.xslt.extensions.Redirect" xsl:extension-element-prefixes="x">
-		<x:write file="a" append="yes">x</x:write></a>`)
+	appender := strings.Replace(textSheet(`<exsl:write file="a" append="yes">x</exsl:write>`),
+		"http://exslt.org/common", "org.apache.xalan.xslt.extensions.Redirect", 1)
 	openText(t, appender).wantReject("<a/>", "exsl:document")
 	if written, err := os.ReadDir(dir); err != nil || len(written) > 0 {
 		t.Errorf("the folder holds %v, %v", written, err)
@@ -87,13 +87,13 @@ func TestResultDocumentsAreNeverWritten(t *testing.T) {
 
 func TestOversizedStructureIsRejected(t *testing.T) {
 	f := openText(t, textSheet(`<xsl:value-of select="string-length()"/>`))
-	f.wantReject(strings.Repeat("<a>", 100_000)+strings.Repeat("</a>", 100_000), "depth")
+	f.wantReject(strings.Repeat("<a>", 100_000)+strings.Repeat("</a>", 100_000), "depth limit")
 
 	var entities strings.Builder
 	for level := 1; level <= 9; level++ {
 		fmt.Fprintf(&entities, `<!ENTITY e%d "%s">`, level, strings.Repeat(fmt.Sprintf("&e%d;", level-1), 10))
 	}
-	f.wantReject(`<!DOCTYPE a [<!ENTITY e0 "text">`+entities.String()+`]><a>&e9;</a>`, "entity")
+	f.wantReject(`<!DOCTYPE a [<!ENTITY e0 "text">`+entities.String()+`]><a>&e9;</a>`, "limit on expansion")
 }
 
 func TestEndlessRecursionIsRejected(t *testing.T) {

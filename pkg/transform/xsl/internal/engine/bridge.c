@@ -66,6 +66,9 @@ static void on_diagnostic(void *unused, const char *format, ...) {
 	va_start(args, format);
 	add_formatted(current, NOTE_ERROR, format, args);
 	va_end(args);
+	// libxslt only warns of an instruction that it does not know, and then skips it.
+	if (current->phase == PHASE_COMPILE && xmlStrstr(xmlBufferContent(current->last->text), BAD_CAST "unknown xsl:"))
+		current->failed = 1;
 }
 
 // xsl:message shares this channel with errors, which change the state first.

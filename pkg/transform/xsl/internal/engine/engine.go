@@ -12,7 +12,6 @@ import "C"
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -96,7 +95,7 @@ func (s *Stylesheet) Apply(ctx context.Context, input []byte, params map[string]
 		defer doc.Free()
 	}
 	if err != nil || j.failed() {
-		return Result{}, fmt.Errorf("not well-formed XML: %s", j.cause())
+		return Result{}, j.parseError()
 	}
 
 	if C.job_prepare(j.c, s.compiled, C.uintptr_t(doc.Pointer()), s.folder) == 0 {

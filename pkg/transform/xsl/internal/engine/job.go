@@ -19,6 +19,12 @@ import (
 // After its first lines, a report from libxslt only lists consequences.
 const maxCauseLines = 4
 
+// libxml2's own limits on a document.
+const (
+	maxDepth  = 256
+	maxTextMB = 10
+)
+
 var initLibraries = sync.OnceFunc(func() { C.bridge_init() })
 
 // job holds its goroutine on one thread, by which the bridge's hooks know it.
@@ -79,6 +85,24 @@ func (j job) result(ctx context.Context) (Result, error) {
 		}
 	}
 	return result, nil
+}
+
+// parseError names the limits, which libxml2 reports in its own terms.
+func (j job) parseError() error {
+	cause := j.cause()
+	place, _, _ := strings.Cut(cause, ":")
+	switch {
+	case strings.Contains(cause, "Excessive depth"):
+		return fmt.Errorf("%s: elements nest past the depth limit of %d", place, maxDepth)
+	case strings.Contains(cause, "huge text node"):
+		return fmt.Errorf("%s: a text is longer than the limit of %d MB", place, maxTextMB)
+	case strings.Contains(cause, "entity reference loop"):
+		return fmt.Errorf("%s: an entity refers to itself, or passes the limit on expansion", place)
+	case strings.HasPrefix(cause, "line "):
+		return fmt.Errorf("not well-formed XML: %s", cause)
+	default:
+		return errors.New(cause)
+	}
 }
 
 // runError replaces libxslt's advice on recursion, which names xsltproc's flags.
