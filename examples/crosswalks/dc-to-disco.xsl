@@ -54,7 +54,14 @@
         or starts-with(normalize-space(), 'https://')]"/>
     <xsl:choose>
       <xsl:when test="$doi">
-        <xsl:value-of select="concat('https://doi.org/10.', substring-after(normalize-space($doi), '10.'))"/>
+        <xsl:variable name="name" select="substring-after(normalize-space($doi), '10.')"/>
+        <xsl:value-of select="concat('https://doi.org/10.', substring-before(concat($name, '#'), '#'))"/>
+        <!-- In a DOI, # is part of the name. -->
+        <xsl:if test="contains($name, '#')">
+          <xsl:call-template name="iri-escape">
+            <xsl:with-param name="text" select="concat('#', substring-after($name, '#'))"/>
+          </xsl:call-template>
+        </xsl:if>
       </xsl:when>
       <xsl:when test="$web">
         <xsl:value-of select="normalize-space($web)"/>
