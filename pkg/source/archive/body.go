@@ -1,0 +1,69 @@
+package archive
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"harvest/pkg/record"
+)
+
+var (
+	errTooLarge = fmt.Errorf("the body is larger than the limit of %d MiB", record.MaxBody>>20)
+	errOverrun  = errors.New("it is longer than its stated size")
+)
+
+// readHead returns enough of content to tell its format, and all of it if that
+// is known to be small. A negative size is unknown.
+func readHead(content io.Reader, size int64) ([]byte, error) {
+	if size < 0 {
+		return io.ReadAll(io.LimitReader(content, tarBlock))
+	}
+	head := make([]byte, min(size, readBuffer))
+	return head, readFull(content, head)
+}
+
+// readBody returns head and what follows it in rest, or errTooLarge.
+func readBody(head []byte, rest io.Reader, size int64) ([]byte, error) {
+	if size > record.MaxBody {
+		return nil, errTooLarge
+	}
+	if size < 0 {
+		body, err := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(head), rest), record.MaxBody+1))
+		if len(body) > record.MaxBody {
+			return nil, errTooLarge
+		}
+		return body, err
+	}
+	body := head
+	if int64(len(head)) < size {
+		body = make([]byte, size)
+		if err := readFull(rest, body[copy(body, head):]); err != nil {
+			return nil, err
+		}
+	}
+	return body, expectEnd(rest)
+}
+
+// readFull is io.ReadFull for bytes that must be there.
+func readFull(content io.Reader, into []byte) error {
+	_, err := io.ReadFull(content, into)
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+// expectEnd reads the end of content, which is when checksums are compared.
+func expectEnd(content io.Reader) error {
+	var extra [1]byte
+	switch _, err := io.ReadFull(content, extra[:]); {
+	case err == nil:
+		return errOverrun
+	case errors.Is(err, io.EOF):
+		return nil
+	default:
+		return err
+	}
+}
