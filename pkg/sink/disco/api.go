@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,9 +15,8 @@ import (
 	"harvest/pkg/sink/internal/remote"
 )
 
-const activeStatus = "<http://purl.org/ontology/rmap#active>"
-
 var (
+	activeLink    = regexp.MustCompile(`<(rmap:|http://purl\.org/ontology/rmap#)active>`)
 	discoID       = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:[^\s<>"]+$`)
 	discoLocation = regexp.MustCompile(`/discos/([^/?#]+)$`)
 	// RMap decodes a DiSCO's id twice, so what decoding would change is encoded twice.
@@ -79,7 +79,7 @@ func (a *api) update(ctx context.Context, id, contentType string, body []byte) (
 		return "", depositFailure(reply)
 	case reply.Status == http.StatusConflict:
 		return "", errSuperseded
-	case failsWith(reply, "inactive DiSCO"):
+	case failsWith(reply, "inactive DiSCO"), reply.Status == http.StatusGone && isRMapError(reply):
 		return "", errGone
 	case mayBeUnknown(reply):
 		return "", a.confirmUnknown(ctx, id, reply)
@@ -133,7 +133,7 @@ func (a *api) activeAge(ctx context.Context, id string) (time.Duration, error) {
 		return 0, errGone
 	case reply.Status != http.StatusOK || err != nil:
 		return 0, unexpected(reply)
-	case !strings.Contains(strings.Join(reply.Header.Values("Link"), ","), activeStatus):
+	case !slices.ContainsFunc(reply.Header.Values("Link"), activeLink.MatchString):
 		return 0, errGone
 	}
 	return reply.Date().Sub(made), nil

@@ -52,7 +52,7 @@ func (b *Batch) commit() error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = volume.Close() }()
+	defer volume.Close()
 
 	staged, err := b.stage()
 	if err != nil {

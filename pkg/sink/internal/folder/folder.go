@@ -130,7 +130,7 @@ func (f *Folder) holdsRecords() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	defer func() { _ = dir.Close() }()
+	defer dir.Close()
 	for {
 		names, err := dir.Readdirnames(16)
 		switch {

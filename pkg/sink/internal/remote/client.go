@@ -57,7 +57,7 @@ func (c *Client) Do(request *http.Request) (*Reply, error) {
 	if err != nil {
 		return nil, outage.Mark(fmt.Errorf("no reply from %s: %w", c.Base, err))
 	}
-	defer func() { _ = response.Body.Close() }()
+	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
 	if err != nil {
 		return nil, outage.Mark(fmt.Errorf("half a reply from %s: %w", c.Base, err))

@@ -1,0 +1,9 @@
+package folder
+
+import (
+	"testing"
+
+	"harvest/pkg/sink/internal/sinktest"
+)
+
+func TestMain(m *testing.M) { sinktest.RunSeeded(m) }
