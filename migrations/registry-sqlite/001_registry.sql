@@ -37,7 +37,7 @@ CREATE TABLE document (
     pending    TEXT    NOT NULL,
     PRIMARY KEY (target, id)
 ) WITHOUT ROWID;
-CREATE INDEX document_source_origin ON document (target, source, origin) WHERE origin <> '';
+CREATE INDEX document_source_origin ON document (target, source, origin);
 
 CREATE TABLE part (
     target INTEGER NOT NULL,
@@ -55,6 +55,8 @@ CREATE TABLE standby (
     id      TEXT    NOT NULL,
     source  TEXT    NOT NULL,
     origin  TEXT    NOT NULL,
+    as_of   INTEGER NOT NULL,
+    stamp   INTEGER NOT NULL,
     message TEXT    NOT NULL,
     PRIMARY KEY (target, claim)
 );

@@ -1,0 +1,128 @@
+package registry
+
+import (
+	"fmt"
+	"strings"
+
+	"harvest/pkg/record"
+)
+
+// decide gives o its verdict, or asks for the write that will, or postpones it.
+func (s *step) decide(o offer) error {
+	r := o.record
+	isSuperseded := r.Version.Before(s.completeOf(r))
+	if r.Deleted {
+		s.conclude(o, deletionVerdict(r, isSuperseded))
+		return nil
+	}
+	d := s.documents.get(r.ID)
+	if d == nil {
+		d = &documentRow{target: s.target, id: r.ID}
+	}
+	isOwner := d.owner == ownerOf(r)
+	switch {
+	case s.isBusy(d):
+		s.next.offers = append(s.next.offers, o)
+	case s.mustFind(d):
+		s.find(d).offer = &o
+	case isSuperseded && !d.isOwned() && d.mayExist():
+		// An interrupted add, which the newer version had no way to know of.
+		s.delete(d).offer = &o
+	case isSuperseded, isOwner && r.Version.Before(d.version):
+		s.conclude(o, Stale)
+	case d.isOwned() && !isOwner:
+		return s.standBy(o, d)
+	case isOwner && r.Version == d.version && r.Part != d.part && o.digest != d.digest:
+		s.reject(o.index, fmt.Errorf("record %s yields two different documents with the id %s", r.OriginID(), r.ID))
+	case s.targetHolds(d, o.digest) && !(s.Force && isOwner):
+		verdict := Unchanged
+		if !d.isOwned() {
+			verdict = Added
+		}
+		s.adopt(d, r, o.index)
+		s.conclude(o, verdict)
+	default:
+		s.put(d, r, o.digest).offer = &o
+	}
+	return nil
+}
+
+func (s *step) completeOf(r *record.Record) record.Version {
+	if row := s.records.get(ownerOf(r)); row != nil {
+		return row.complete
+	}
+	return record.Version{}
+}
+
+func deletionVerdict(r *record.Record, isSuperseded bool) Verdict {
+	switch {
+	case isSuperseded:
+		return Stale
+	case r.Filtered:
+		return Filtered
+	}
+	return Deleted
+}
+
+// isBusy reports whether a write to d is under way.
+func (s *step) isBusy(d *documentRow) bool { return s.writing[d.id] || s.isPresent[d.busy] }
+
+func (s *step) mustFind(d *documentRow) bool { return d.isUnsure() && s.CanFind }
+
+func (s *step) targetHolds(d *documentRow, digest string) bool {
+	return d.digest == digest && d.writtenTo == s.generation && !d.isUnsure()
+}
+
+// standBy keeps o for the day when d's owner no longer yields d.
+func (s *step) standBy(o offer, d *documentRow) error {
+	r := o.record
+	if r.Source != d.source && o.digest != d.digest {
+		s.reject(o.index, fmt.Errorf("the id %s belongs to source %q, and source %q gives it other content: "+
+			"if they are the same source, give both one source-name; if not, give one an id-prefix", r.ID, d.source, r.Source))
+		return nil
+	}
+	claim := claimOf(r)
+	if kept := s.standbys.get(claim); kept != nil && r.Version.Before(kept.version) {
+		s.conclude(o, Stale)
+		return nil
+	}
+	var message strings.Builder
+	if err := record.WriteLine(&message, r.Line()); err != nil {
+		return err
+	}
+	s.standbys.put(&standbyRow{target: s.target, claim: claim, id: r.ID,
+		owner: ownerOf(r), version: r.Version, message: message.String()})
+	s.conclude(o, Unchanged)
+	return nil
+}
+
+// adopt makes r the owner of d, whose content the target holds.
+func (s *step) adopt(d *documentRow, r *record.Record, index int) {
+	if d.isOwned() && d.owner != ownerOf(r) {
+		if standby := s.standbys.get(claimOf(r)); standby != nil {
+			s.standbys.remove(standby)
+		}
+	}
+	d.owner, d.version, d.part = ownerOf(r), r.Version, r.Part
+	s.documents.put(d)
+
+	// A newer version may have become complete while d was being written.
+	if row := s.records.get(d.owner); row != nil && d.version.Before(row.complete) {
+		if row.clearUp == clearUpDone {
+			row.clearUp = clearUpDue
+			s.records.put(row)
+		}
+		s.wantClearUp(clearUp{d.owner, index})
+	}
+}
+
+func (s *step) conclude(o offer, verdict Verdict) {
+	s.progress.Decisions = append(s.progress.Decisions, Decision{Index: o.index, Verdict: verdict})
+	s.arrivals = append(s.arrivals, o.record)
+	s.wantClearUp(clearUp{ownerOf(o.record), o.index})
+}
+
+// reject leaves the record's version incomplete, so nothing of it is removed.
+func (s *step) reject(index int, cause error) {
+	s.progress.Decisions = append(s.progress.Decisions, Decision{Index: index, Verdict: Rejected, Cause: cause})
+}

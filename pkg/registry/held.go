@@ -1,0 +1,74 @@
+package registry
+
+import (
+	"context"
+	"database/sql"
+)
+
+// Held is the number of a source's records that a filter would remove from a
+// target, and that stay there until they are confirmed.
+type Held struct {
+	Source  string
+	Records int64
+}
+
+// Held lists the removals that wait in target, by source.
+func (w *Worker) Held(ctx context.Context, target Target) (held []Held, err error) {
+	err = w.transact(ctx, func(tx transaction) error {
+		return tx.query(ctx, func(rows *sql.Rows) error {
+			held = append(held, Held{})
+			last := &held[len(held)-1]
+			return rows.Scan(&last.Source, &last.Records)
+		}, `SELECT source, count(*) FROM record WHERE target = $1 AND clear_up <> 0 AND clear_up = $2
+			GROUP BY source ORDER BY source`, target, clearUpHeld)
+	})
+	return held, err
+}
+
+// CountRecords counts the records of source that have documents in target,
+// but stops at limit.
+func (w *Worker) CountRecords(ctx context.Context, target Target, source string, limit int64) (count int64, err error) {
+	err = w.transact(ctx, func(tx transaction) error {
+		return tx.QueryRowContext(ctx, `SELECT count(*) FROM (SELECT DISTINCT origin FROM document
+			WHERE target = $1 AND source = $2 AND origin <> '' LIMIT $3) counted`, target, source, limit).Scan(&count)
+	})
+	return count, err
+}
+
+// EveryTarget makes Confirm apply to all targets.
+const EveryTarget Target = 0
+
+// Confirm lets the held removals of source go ahead, and returns their number.
+// They are made through DueWork.
+func (w *Worker) Confirm(ctx context.Context, target Target, source string) (count int64, err error) {
+	err = w.transact(ctx, func(tx transaction) error {
+		_, err := tx.ExecContext(ctx, `UPDATE target SET generation = generation WHERE $1 IN (0, target)`, target)
+		if err != nil {
+			return err
+		}
+		result, err := tx.ExecContext(ctx, `UPDATE record SET clear_up = $1
+			WHERE $2 IN (0, target) AND clear_up <> 0 AND clear_up = $3 AND source = $4`,
+			clearUpConfirmed, target, clearUpHeld, source)
+		if err != nil {
+			return err
+		}
+		count, err = result.RowsAffected()
+		return err
+	})
+	return count, err
+}
+
+// DueWork returns up to limit clear-ups that no queued record will bring
+// about: those that were confirmed, refused or interrupted. It passes over the
+// first skip of them, so that refused ones do not hide the rest.
+func (w *Worker) DueWork(ctx context.Context, target Target, skip, limit int) (work Work, err error) {
+	err = w.transact(ctx, func(tx transaction) error {
+		return tx.query(ctx, func(rows *sql.Rows) error {
+			work.clearUps = append(work.clearUps, clearUp{index: NoRecord})
+			last := &work.clearUps[len(work.clearUps)-1]
+			return rows.Scan(&last.source, &last.origin)
+		}, `SELECT source, origin FROM record WHERE target = $1 AND clear_up <> 0 AND clear_up IN ($2, $3, $4)
+			LIMIT $5 OFFSET $6`, target, clearUpDue, clearUpFiltered, clearUpConfirmed, limit, skip)
+	})
+	return work, err
+}
