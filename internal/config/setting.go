@@ -1,0 +1,202 @@
+// Package config gives each setting, declared once on a struct, its three
+// spellings: an environment variable, a flag and a key in a flow.
+// stage.Kind describes the declaration.
+package config
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Setting is one declared field.
+type Setting struct {
+	Name, Help string
+	// Default is the field's value when it was declared, or empty for a zero.
+	Default                      string
+	Required, Path, Secret, Args bool
+
+	field reflect.Value
+	// fileOf is the secret that this setting reads from a file, if it is one of those.
+	fileOf *Setting
+	// layer is the last that gave a value.
+	layer Layer
+}
+
+// Layer is a place that values come from. Apply the weakest first.
+type Layer int
+
+// The layers.
+const (
+	Environment Layer = iota + 1
+	Flow
+	Flag
+)
+
+// Set is the settings of one command or stage.
+type Set []*Setting
+
+// Declare lists the settings in pointers to structs. A bad declaration is a
+// programming error, and panics.
+func Declare(structs ...any) Set {
+	var set Set
+	for _, pointer := range structs {
+		value := reflect.ValueOf(pointer).Elem()
+		for _, field := range reflect.VisibleFields(value.Type()) {
+			if tag, declared := field.Tag.Lookup("setting"); declared {
+				set = set.with(declare(tag, field.Tag.Get("help"), value.FieldByIndex(field.Index)))
+			}
+		}
+	}
+	return set
+}
+
+func (set Set) with(s *Setting) Set {
+	if set.Find(s.Name) != nil {
+		panic("the setting " + s.Name + " is declared twice")
+	}
+	if s.Secret {
+		return append(set, s, &Setting{Name: s.Name + "-file", Help: "a file that holds " + s.Name,
+			Path: true, fileOf: s, field: reflect.ValueOf(new(string)).Elem()})
+	}
+	return append(set, s)
+}
+
+func declare(tag, help string, field reflect.Value) *Setting {
+	words := strings.Split(tag, ",")
+	s := &Setting{Name: words[0], Help: help, field: field}
+	options := map[string]*bool{"required": &s.Required, "path": &s.Path, "secret": &s.Secret, "args": &s.Args}
+	for _, word := range words[1:] {
+		if options[word] == nil {
+			panic("the setting " + s.Name + " has the unknown option " + word)
+		}
+		*options[word] = true
+	}
+	if s.Type() == "" {
+		panic("the setting " + s.Name + " has the unsupported type " + field.Type().String())
+	}
+	if !field.IsZero() && !s.Secret {
+		s.Default = fmt.Sprint(field.Interface())
+	}
+	return s
+}
+
+// Find returns the setting called name, or nil.
+func (set Set) Find(name string) *Setting {
+	if i := slices.IndexFunc(set, func(s *Setting) bool { return s.Name == name }); i >= 0 {
+		return set[i]
+	}
+	return nil
+}
+
+// Names lists the settings' names.
+func (set Set) Names() []string {
+	names := make([]string, len(set))
+	for i, s := range set {
+		names[i] = s.Name
+	}
+	return names
+}
+
+// Missing lists the required settings that have no value.
+func (set Set) Missing() Set {
+	return slices.DeleteFunc(slices.Clone(set), func(s *Setting) bool { return !s.Required || !s.field.IsZero() })
+}
+
+// The types that take several values.
+const (
+	TypeList = "list"
+	TypeMap  = "name=value"
+)
+
+// Type names the kind of value, for help.
+func (s *Setting) Type() string {
+	switch s.field.Addr().Interface().(type) {
+	case *string:
+		return "string"
+	case *bool:
+		return "bool"
+	case *int:
+		return "int"
+	case *time.Duration:
+		return "duration"
+	case *[]string:
+		return TypeList
+	case *map[string]string:
+		return TypeMap
+	case encoding.TextUnmarshaler:
+		return "value"
+	}
+	return ""
+}
+
+// Assign gives the setting its values: one, unless it is a list or a map.
+// They replace those of a weaker layer, except that maps merge.
+func (s *Setting) Assign(layer Layer, values ...string) error {
+	switch field := s.field.Addr().Interface().(type) {
+	case *[]string:
+		*field = values
+		return nil
+	case *map[string]string:
+		return mergePairs(field, values)
+	}
+	if len(values) != 1 {
+		return errors.New("it takes one value")
+	}
+	if s.fileOf != nil {
+		secret, err := os.ReadFile(values[0])
+		if err != nil {
+			return err
+		}
+		return s.fileOf.Assign(layer, strings.TrimSpace(strings.TrimPrefix(string(secret), "\uFEFF")))
+	}
+	if s.layer == layer {
+		return fmt.Errorf("give %s or %[1]s-file, not both", s.Name)
+	}
+	s.layer = layer
+	return parseInto(s.field.Addr().Interface(), values[0])
+}
+
+func mergePairs(field *map[string]string, pairs []string) error {
+	// The defaults may be shared with other stages of the same kind.
+	merged := make(map[string]string)
+	maps.Copy(merged, *field)
+	for _, pair := range pairs {
+		name, value, isPair := strings.Cut(pair, "=")
+		if !isPair || name == "" {
+			return fmt.Errorf("%q is not name=value", pair)
+		}
+		merged[name] = value
+	}
+	*field = merged
+	return nil
+}
+
+func parseInto(pointer any, text string) (err error) {
+	switch field := pointer.(type) {
+	case *string:
+		*field = text
+	case *bool:
+		if *field, err = strconv.ParseBool(text); err != nil {
+			return fmt.Errorf("%q is neither true nor false", text)
+		}
+	case *int:
+		if *field, err = strconv.Atoi(text); err != nil {
+			return fmt.Errorf("%q is not a whole number", text)
+		}
+	case *time.Duration:
+		if *field, err = time.ParseDuration(text); err != nil || *field < 0 {
+			return fmt.Errorf("%q is not a duration such as 10ms or 30s", text)
+		}
+	case encoding.TextUnmarshaler:
+		return field.UnmarshalText([]byte(text))
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+// Package loader is the one loop between a queue and any sink: it asks the
+// registry what to write, has the sink write it, and reports back.
+package loader
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"harvest/internal/guard"
+	"harvest/pkg/outage"
+	"harvest/pkg/record"
+	"harvest/pkg/registry"
+	"harvest/pkg/stage"
+)
+
+// Loader loads one batch at a time. Set its exported fields before use.
+type Loader struct {
+	Sink     stage.Sink
+	Registry *registry.Worker
+	Threads  int
+	// Force rewrites unchanged records.
+	Force   bool
+	Outages outage.Policy
+
+	target   stage.Target
+	targetID registry.Target
+	filtered map[string]*filterTally
+}
+
+// Load brings the target up to date with records, which have ids and versions.
+// When it returns nil they can be acknowledged. Once patient ends, an outage
+// ends the call too.
+func (l *Loader) Load(ctx, patient context.Context, records []*record.Record) (registry.Progress, error) {
+	if err := l.findTarget(ctx, patient); err != nil {
+		return registry.Progress{}, err
+	}
+	return l.finish(ctx, patient, registry.NewWork(records))
+}
+
+func (l *Loader) findTarget(ctx, patient context.Context) error {
+	return l.Outages.Retry(patient, func() error {
+		target, err := guard.Call(func() (stage.Target, error) { return l.Sink.Target(ctx) })
+		if err != nil {
+			return holdUnlessPanic(err)
+		}
+		if target == l.target {
+			return nil
+		}
+		id, rebuilt, err := l.Registry.FindTarget(ctx, target.Address, cmp.Or(target.Identity, target.Address))
+		if err != nil {
+			return err
+		}
+		if rebuilt {
+			l.Outages.Log.Warn("the target has been rebuilt; it fills again as the sources are run", "target", target.Address)
+		}
+		l.target, l.targetID = target, id
+		return nil
+	})
+}
+
+func holdUnlessPanic(err error) error {
+	if errors.Is(err, guard.ErrPanic) {
+		return err
+	}
+	return outage.Mark(err)
+}
+
+// finish steps through work until it is done.
+func (l *Loader) finish(ctx, patient context.Context, work registry.Work) (total registry.Progress, err error) {
+	_, canFind := l.Sink.(stage.Finder)
+	options := registry.Options{CanFind: canFind, Force: l.Force}
+	writer := &writer{sink: l.Sink, threads: l.Threads, maxChanges: max(1, l.target.MaxChanges)}
+	waiter := outage.Waiter{Policy: l.Outages}
+	lastProgress := time.Now()
+
+	var failure error
+	for {
+		var progress registry.Progress
+		err := l.Outages.Retry(patient, func() (err error) {
+			work, progress, err = l.Registry.Step(ctx, l.targetID, work, options)
+			return err
+		})
+		if err != nil {
+			return total, err
+		}
+		total.Decisions = append(total.Decisions, progress.Decisions...)
+		total.Removals += progress.Removals
+		if len(progress.Decisions)+progress.Removals > 0 {
+			lastProgress = time.Now()
+			waiter.Recovered()
+		}
+		if work.IsDone() {
+			return total, nil
+		}
+		if len(work.Writes) == 0 {
+			failure = awaitOtherWorker(lastProgress)
+		}
+		if failure != nil {
+			if err := waiter.Wait(patient, failure); err != nil {
+				return total, err
+			}
+		}
+		failure = writer.perform(ctx, work.Writes)
+	}
+}
+
+// awaitOtherWorker pauses briefly, as a write takes little time. If it takes
+// long, that is an outage like any other.
+func awaitOtherWorker(since time.Time) error {
+	if time.Since(since) > 5*time.Second {
+		return outage.Mark(errors.New("another worker is still writing the same documents"))
+	}
+	time.Sleep(5 * time.Millisecond)
+	return nil
+}

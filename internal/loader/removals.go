@@ -1,0 +1,98 @@
+package loader
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"harvest/pkg/registry"
+)
+
+// A filter may remove this many of a source's records, or one in every
+// removableShare, before somebody has to confirm it.
+const (
+	removableCount = 10
+	removableShare = 10
+	// filterMemory is how long a loader that stays up counts removals together,
+	// so that a slow trickle cannot empty a target.
+	filterMemory = time.Hour
+	clearUpBatch = 1000
+)
+
+// filterTally counts the removals lately let through for one source.
+type filterTally struct {
+	removed int64
+	last    time.Time
+}
+
+// HeldError says that a filter would remove too much of a source.
+type HeldError struct{ registry.Held }
+
+func (e HeldError) Error() string {
+	return fmt.Sprintf("%d records of source %q are now filtered out, which is more than %d%%, so they have not been removed; "+
+		"if that is intended, run: harvest confirm %q", e.Records, e.Source, 100/removableShare, e.Source)
+}
+
+// Settle is for when the input is empty. It makes the removals that waited for
+// that moment, and returns those that have to wait for a confirmation.
+func (l *Loader) Settle(ctx, patient context.Context) (total registry.Progress, held []HeldError, err error) {
+	if err := l.findTarget(ctx, patient); err != nil {
+		return total, nil, err
+	}
+	err = l.Outages.Retry(patient, func() (err error) {
+		held, err = l.releaseSmallRemovals(ctx)
+		return err
+	})
+	for err == nil {
+		var work registry.Work
+		err = l.Outages.Retry(patient, func() (err error) {
+			work, err = l.Registry.DueWork(ctx, l.targetID, len(total.Decisions), clearUpBatch)
+			return err
+		})
+		if err != nil || work.IsDone() {
+			break
+		}
+		var progress registry.Progress
+		progress, err = l.finish(ctx, patient, work)
+		total.Decisions = append(total.Decisions, progress.Decisions...)
+		total.Removals += progress.Removals
+	}
+	return total, held, err
+}
+
+func (l *Loader) releaseSmallRemovals(ctx context.Context) (tooLarge []HeldError, err error) {
+	waiting, err := l.Registry.Held(ctx, l.targetID)
+	if err != nil {
+		return nil, err
+	}
+	for _, held := range waiting {
+		tally := l.tallyOf(held.Source)
+		if removing := tally.removed + held.Records; removing > removableCount {
+			needed := removing*removableShare - tally.removed
+			count, err := l.Registry.CountRecords(ctx, l.targetID, held.Source, needed)
+			if err != nil {
+				return nil, err
+			}
+			if count < needed {
+				tooLarge = append(tooLarge, HeldError{held})
+				continue
+			}
+		}
+		released, err := l.Registry.Confirm(ctx, l.targetID, held.Source)
+		if err != nil {
+			return nil, err
+		}
+		tally.removed, tally.last = tally.removed+released, time.Now()
+	}
+	return tooLarge, nil
+}
+
+func (l *Loader) tallyOf(source string) *filterTally {
+	if l.filtered == nil {
+		l.filtered = make(map[string]*filterTally)
+	}
+	if tally := l.filtered[source]; tally == nil || time.Since(tally.last) > filterMemory {
+		l.filtered[source] = &filterTally{}
+	}
+	return l.filtered[source]
+}

@@ -1,0 +1,115 @@
+package loader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"harvest/internal/guard"
+	"harvest/pkg/outage"
+	"harvest/pkg/registry"
+	"harvest/pkg/stage"
+)
+
+// writer carries out the registry's writes for one batch.
+type writer struct {
+	sink       stage.Sink
+	threads    int
+	maxChanges int
+	// hasPanicked makes it send one change at a time, to find the one at fault.
+	hasPanicked atomic.Bool
+}
+
+// perform gives each write its outcome, and returns the first failure that is
+// no record's fault.
+func (w *writer) perform(ctx context.Context, writes []*registry.Write) error {
+	var finds, changes []*registry.Write
+	for _, write := range writes {
+		if write.Action == registry.Find {
+			finds = append(finds, write)
+		} else {
+			// Until it is sent, it is known not to be made.
+			write.Outcome = registry.Outcome{Known: true}
+			changes = append(changes, write)
+		}
+	}
+	if err := w.inChunks(ctx, finds, w.find); err != nil {
+		return err
+	}
+	return w.inChunks(ctx, changes, w.change)
+}
+
+// inChunks shares writes out among the threads, and starts no more after a failure.
+func (w *writer) inChunks(ctx context.Context, writes []*registry.Write, do func(context.Context, []*registry.Write) error) error {
+	size := max(1, min(w.maxChanges, (len(writes)+w.threads-1)/w.threads))
+	if w.hasPanicked.Load() {
+		size = 1
+	}
+	group, healthy := errgroup.WithContext(ctx)
+	group.SetLimit(w.threads)
+	for chunk := range slices.Chunk(writes, size) {
+		group.Go(func() error {
+			if healthy.Err() != nil {
+				return ctx.Err()
+			}
+			return do(ctx, chunk)
+		})
+	}
+	return group.Wait()
+}
+
+func (w *writer) change(ctx context.Context, writes []*registry.Write) (failure error) {
+	for _, write := range writes {
+		write.Outcome = registry.Outcome{}
+	}
+	results, err := guard.Call(func() ([]stage.Result, error) { return w.sink.Write(ctx, changesOf(writes)) })
+	if err != nil || len(results) != len(writes) {
+		return w.failed(writes, len(results), err)
+	}
+	for i, result := range results {
+		if outage.Is(result.Err) {
+			failure = result.Err
+			continue
+		}
+		writes[i].Outcome = registry.Outcome{Known: true, Made: result.Err == nil, Ref: result.Ref, Refusal: result.Err}
+	}
+	return failure
+}
+
+func (w *writer) find(ctx context.Context, writes []*registry.Write) error {
+	found, err := guard.Call(func() ([]stage.Found, error) { return w.sink.(stage.Finder).Find(ctx, changesOf(writes)) })
+	if err != nil || len(found) != len(writes) {
+		return w.failed(writes, len(found), err)
+	}
+	for i, f := range found {
+		writes[i].Outcome = registry.Outcome{Known: true, Made: f.Made, Ref: f.Ref}
+	}
+	return nil
+}
+
+// failed handles a call that gave no usable answer, leaving the outcomes unknown.
+func (w *writer) failed(writes []*registry.Write, answers int, err error) error {
+	switch {
+	case err == nil:
+		return fmt.Errorf("the sink gave %d answers for %d changes", answers, len(writes))
+	case !errors.Is(err, guard.ErrPanic):
+		return outage.Mark(err)
+	case len(writes) == 1:
+		writes[0].Outcome.Refusal = err
+	default:
+		w.hasPanicked.Store(true)
+	}
+	return nil
+}
+
+func changesOf(writes []*registry.Write) []stage.Change {
+	changes := make([]stage.Change, len(writes))
+	for i, write := range writes {
+		changes[i] = stage.Change{Op: stage.Op(write.Action), Record: write.Record, Ref: write.Ref, Attempt: write.Attempt}
+	}
+	return changes
+}

@@ -1,0 +1,191 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"harvest/internal/batch"
+	"harvest/pkg/outage"
+	"harvest/pkg/queue"
+)
+
+// handler is a transform or a sink as the consuming loop sees it. It waits out
+// its own outages, and is called from one goroutine at a time.
+type handler interface {
+	handle(ctx context.Context, messages []queue.Message) (settlement, error)
+	// idle is called now and then while a stage that stays up has no input.
+	idle(ctx context.Context) error
+}
+
+const (
+	// batchTime is how long a batch should take, so that a slow stage still
+	// acknowledges often and stops promptly.
+	batchTime = time.Second
+	// idleAfter is how long a stage waits for input before it counts as idle.
+	idleAfter = 2 * time.Second
+	// emptyCheckAfter is the same for a stage that is to end with its input.
+	emptyCheckAfter = 10 * time.Millisecond
+)
+
+// consume feeds the stage's input to h, connecting again after each outage.
+func (r *run) consume(ctx context.Context, h handler) error {
+	waiter := outage.Waiter{Policy: r.outages}
+	for {
+		p := &pipeline{run: r, handler: h}
+		err := p.flow(ctx)
+		if err == nil {
+			return nil
+		}
+		if p.hasWorked.Load() {
+			waiter.Recovered()
+		}
+		if err := waiter.Wait(r.intake, err); err != nil {
+			return err
+		}
+	}
+}
+
+// pipeline is one connection to the input. Receiving, handling and committing
+// overlap, each on its own batch, and batches keep their order.
+type pipeline struct {
+	*run
+	handler  handler
+	consumer queue.Consumer
+
+	batchSize atomic.Int64
+	inFlight  atomic.Int64
+	hasWorked atomic.Bool
+}
+
+type handledBatch struct {
+	commit func(context.Context, []queue.Message) error
+	settlement
+}
+
+func (p *pipeline) flow(ctx context.Context) (err error) {
+	if p.consumer, err = p.Broker.Consume(p.intake, p.Wiring.Input); err != nil {
+		return err
+	}
+	defer p.consumer.Close()
+	p.batchSize.Store(int64(p.Work.Threads))
+
+	received, handled := make(chan queue.Batch), make(chan handledBatch)
+	group, healthy := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		defer close(handled)
+		return p.handleAll(ctx, healthy, received, handled)
+	})
+	group.Go(func() error { return p.commitAll(ctx, handled) })
+
+	// However receiving ends, what is in hand gets its chance to be committed.
+	receiveErr := p.receiveAll(healthy, received)
+	close(received)
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return receiveErr
+}
+
+// receiveAll sends an empty batch to say that the stage is idle.
+func (p *pipeline) receiveAll(healthy context.Context, received chan<- queue.Batch) error {
+	for p.intake.Err() == nil && healthy.Err() == nil {
+		mayEnd := !p.Wiring.StaysUp && p.fed.Err() != nil
+		next, err := p.receive(healthy, mayEnd)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case len(next.Messages) > 0:
+			p.inFlight.Add(1)
+		case p.inFlight.Load() > 0 || p.intake.Err() != nil:
+			continue
+		case mayEnd:
+			if isEmpty, err := p.isInputEmpty(); isEmpty || err != nil {
+				return err
+			}
+			continue
+		default:
+			p.hasWorked.Store(true)
+		}
+		select {
+		case received <- next:
+		case <-healthy.Done():
+		}
+	}
+	return context.Canceled
+}
+
+// receive returns an empty batch when it has waited for long enough.
+func (p *pipeline) receive(healthy context.Context, mayEnd bool) (queue.Batch, error) {
+	parent, wait := p.fed, idleAfter
+	if mayEnd {
+		parent, wait = p.intake, emptyCheckAfter
+	} else if p.Wiring.StaysUp {
+		parent = p.intake
+	}
+	waiting, cancel := context.WithTimeout(parent, wait)
+	defer cancel()
+	defer context.AfterFunc(healthy, cancel)()
+
+	next, err := p.consumer.Receive(waiting, queue.Limit{Messages: int(p.batchSize.Load()), Bytes: batch.Largest.Bytes})
+	if waiting.Err() != nil && errors.Is(err, waiting.Err()) {
+		return queue.Batch{}, nil
+	}
+	return next, err
+}
+
+// isInputEmpty asks the broker, as silence proves nothing: another copy of the
+// stage may hold messages and die, or the broker may be slow.
+func (p *pipeline) isInputEmpty() (bool, error) {
+	queues, err := p.Broker.Queues(p.intake, p.Wiring.Input)
+	for _, q := range queues {
+		if q.Depth > 0 {
+			return false, err
+		}
+	}
+	return err == nil, err
+}
+
+// handleAll lets a batch run to its end even if the broker has failed, since a
+// write that is cut off has an unknown outcome.
+func (p *pipeline) handleAll(ctx, healthy context.Context, received <-chan queue.Batch, handled chan<- handledBatch) error {
+	for next := range received {
+		if len(next.Messages) == 0 {
+			if err := p.handler.idle(ctx); err != nil {
+				return err
+			}
+			continue
+		}
+		began := time.Now()
+		settled, err := p.handler.handle(ctx, next.Messages)
+		if err != nil {
+			return err
+		}
+		fits := int64(len(next.Messages)) * int64(batchTime) / int64(time.Since(began)+1)
+		p.batchSize.Store(min(max(fits, int64(p.Work.Threads)), int64(batch.Largest.Messages)))
+		select {
+		case handled <- handledBatch{next.Commit, settled}:
+		case <-healthy.Done():
+			return healthy.Err()
+		}
+	}
+	return nil
+}
+
+func (p *pipeline) commitAll(ctx context.Context, handled <-chan handledBatch) error {
+	for next := range handled {
+		if err := next.commit(ctx, next.messages); err != nil {
+			return err
+		}
+		p.Tally.Add(next.counts)
+		p.inFlight.Add(-1)
+		p.hasWorked.Store(true)
+	}
+	return nil
+}

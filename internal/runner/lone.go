@@ -1,0 +1,103 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"harvest/internal/config"
+	"harvest/pkg/queue"
+	"harvest/pkg/stage"
+)
+
+// Lone is a stage that runs as a binary of its own, wired by its settings.
+type Lone struct {
+	*Stage
+	reads  readSettings
+	writes writeSettings
+}
+
+type readSettings struct {
+	Queue string `setting:"queue-src" help:"the queue or wildcard to read"`
+	Drain bool   `setting:"drain" help:"exit when the input is empty"`
+}
+
+type writeSettings struct {
+	Queue string `setting:"queue-dest" help:"the queue to write; by default named after the format and, in a transform, the input"`
+}
+
+// NewLone returns a lone stage with default settings.
+func NewLone(kind stage.Kind) *Lone {
+	l := &Lone{Stage: NewStage(kind.Name, kind), reads: readSettings{Queue: kind.Reads}}
+	if kind.Role != stage.RoleSource {
+		l.Settings = append(l.Settings, config.Declare(&l.reads)...)
+	}
+	if kind.Role != stage.RoleSink {
+		l.Settings = append(l.Settings, config.Declare(&l.writes)...)
+	}
+	return l
+}
+
+// Wire derives the wiring from the settings. An error is bad usage.
+func (l *Lone) Wire(onPipes bool) error {
+	l.Wiring = Wiring{Route: l.route, SourceName: l.Name}
+	if l.writes.Queue != "" {
+		if err := queue.CheckName(l.writes.Queue); err != nil {
+			return fmt.Errorf("queue-dest: %w", err)
+		}
+	}
+	switch {
+	case l.Kind.Role == stage.RoleSource:
+		return nil
+	case onPipes:
+		l.Wiring.Input = queue.All
+		return nil
+	case l.reads.Queue == "":
+		return errors.New("give queue-src, the queue or wildcard to read, such as rmap.harvest.xml.>")
+	}
+	if err := queue.CheckPattern(l.reads.Queue); err != nil {
+		return fmt.Errorf("queue-src: %w", err)
+	}
+	l.Wiring.Input, l.Wiring.StaysUp = l.reads.Queue, !l.reads.Drain
+	return l.checkForLoop()
+}
+
+// pipeQueue stands for the input where there is none to derive names from.
+var pipeQueue = queue.Name("data", "pipe")
+
+func (l *Lone) route(input string) Route {
+	input = cmp.Or(input, pipeQueue)
+	if l.Kind.Role == stage.RoleSink {
+		return Route{Errors: queue.Errors(input)}
+	}
+	format := ""
+	if l.Output.ContentType != "" {
+		format = queue.Format(l.Output.ContentType)
+	}
+	output := queue.Transformed(input, format, l.Kind.Tag)
+	if l.Kind.Role == stage.RoleSource {
+		output = queue.Name(queue.Format(l.Output.ContentType), l.Kind.Tag)
+	}
+	output = cmp.Or(l.writes.Queue, output)
+	return Route{Edges: []Edge{{Queue: output}}, Errors: queue.Errors(output)}
+}
+
+// checkForLoop tries the route on names that the input matches. Only a segment
+// of the pattern itself can make an output match where any other would not.
+func (l *Lone) checkForLoop() error {
+	pattern := l.Wiring.Input
+	for filler := range strings.SplitSeq("any."+pattern, ".") {
+		if queue.IsWildcard(filler) {
+			continue
+		}
+		route := l.route(strings.NewReplacer("*", filler, ">", filler).Replace(pattern))
+		for _, edge := range append(route.Edges, Edge{Queue: route.Errors}) {
+			if queue.Match(pattern, edge.Queue) {
+				return fmt.Errorf("it would read its own output: queue-src %s matches %s; "+
+					"narrow queue-src, or write elsewhere", pattern, edge.Queue)
+			}
+		}
+	}
+	return nil
+}

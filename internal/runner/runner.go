@@ -1,0 +1,184 @@
+// Package runner runs stages: it alone batches, threads, acknowledges, waits
+// out outages, sends rejects to error queues, counts, and shuts down.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"harvest/internal/tally"
+	"harvest/pkg/outage"
+	"harvest/pkg/queue"
+	"harvest/pkg/record"
+	"harvest/pkg/registry"
+	"harvest/pkg/stage"
+)
+
+// Runner is what the stages of one process share.
+type Runner struct {
+	Broker queue.Broker
+	// Registry may be nil if no stage is a sink.
+	Registry *registry.Registry
+	Log      *slog.Logger
+	// Patience is how long a stage that should end waits out an outage.
+	Patience time.Duration
+}
+
+// ErrStopped is the error of a stage that was stopped before its work was done.
+var ErrStopped = errors.New("stopped before the end; what was queued stays queued")
+
+// Run runs opened stages side by side until all have ended. One that fails
+// stops no other.
+//
+// When intake ends, stages settle the work in hand and take no more. When ctx
+// ends, which must end intake too, they leave it for redelivery.
+func (r *Runner) Run(ctx, intake context.Context, stages []*Stage) error {
+	ended := make(map[*Stage]chan struct{}, len(stages))
+	for _, s := range stages {
+		ended[s] = make(chan struct{})
+	}
+	failures := make([]error, len(stages))
+	var running sync.WaitGroup
+	for i, s := range stages {
+		running.Go(func() {
+			defer close(ended[s])
+			run := r.newRun(intake, s)
+			running.Go(func() {
+				for _, feeder := range s.Wiring.After {
+					<-ended[feeder]
+				}
+				run.feedersEnded()
+			})
+			if failures[i] = run.run(ctx); failures[i] != nil && len(stages) > 1 {
+				failures[i] = fmt.Errorf("%s: %w", s.Name, failures[i])
+			}
+		})
+	}
+	running.Wait()
+	return errors.Join(failures...)
+}
+
+// run is one stage at work.
+type run struct {
+	*Runner
+	*Stage
+	intake context.Context
+	// fed ends when nothing more is being sent to the stage.
+	fed          context.Context
+	feedersEnded func()
+
+	log     *slog.Logger
+	outages outage.Policy
+	routes  map[string]Route
+	rejects int
+}
+
+func (r *Runner) newRun(intake context.Context, s *Stage) *run {
+	run := &run{Runner: r, Stage: s, intake: intake, log: r.Log.With("stage", s.Name), routes: make(map[string]Route)}
+	run.fed, run.feedersEnded = context.WithCancel(intake)
+	run.outages = outage.Policy{Log: run.log}
+	if !s.Wiring.StaysUp {
+		run.outages.Patience = r.Patience
+	}
+	return run
+}
+
+func (r *run) run(ctx context.Context) (err error) {
+	switch r.Kind.Role {
+	case stage.RoleSource:
+		err = r.runSource(ctx, r.opened.(stage.Source))
+	case stage.RoleTransform:
+		err = r.consume(ctx, &transformer{run: r, transform: r.opened.(stage.Transform)})
+	case stage.RoleSink:
+		err = r.runSink(ctx, r.opened.(stage.Sink))
+	}
+	switch {
+	case r.intake.Err() == nil || !errors.Is(err, context.Canceled):
+		return err
+	case r.Wiring.StaysUp && ctx.Err() == nil:
+		return nil
+	}
+	return ErrStopped
+}
+
+// settlement is what a batch comes to: messages to send, and their account.
+type settlement struct {
+	messages []queue.Message
+	counts   tally.Counts
+}
+
+func (r *run) route(input string) Route {
+	route, known := r.routes[input]
+	if !known {
+		route = r.Wiring.Route(input)
+		r.routes[input] = route
+	}
+	return route
+}
+
+// send adds out, which came of a message from the queue called input.
+func (r *run) send(s *settlement, input string, out *record.Record) {
+	for _, edge := range r.route(input).Edges {
+		branched := out
+		if edge.Branch != "" {
+			branched = new(*out)
+			branched.Part = edge.Branch.Then(out.Part)
+		}
+		s.messages = append(s.messages, queue.Message{Queue: edge.Queue, Record: branched})
+	}
+}
+
+// loggedRejects is how many rejects of a stage are logged one by one.
+const loggedRejects = 10
+
+func (r *run) reject(s *settlement, m queue.Message, cause error) {
+	errorQueue := r.route(m.Queue).Errors
+	s.messages = append(s.messages, queue.Message{Queue: errorQueue, Record: m.Record.Rejected(cause, r.Name, m.Queue)})
+	s.counts.Rejected++
+
+	if r.rejects++; r.rejects <= loggedRejects {
+		r.log.Warn("rejected", "id", m.Record.ID, "cause", cause, "queue", errorQueue)
+	} else if r.rejects == loggedRejects+1 {
+		r.log.Warn("further rejects are not logged; see them with harvest peek", "queue", errorQueue)
+	}
+}
+
+// enter makes a message's record fit for a stage: valid, with an id and a version.
+func enter(m queue.Message) error {
+	r := m.Record
+	r.ClearRejection()
+	if err := identify(r); err != nil {
+		return err
+	}
+	if err := r.Check(); err != nil {
+		return err
+	}
+	if r.Version.IsZero() {
+		r.Version = record.Version{AsOf: m.Arrived.UnixMicro(), Stamp: m.Arrived.UnixMicro()}
+		if !r.Date.IsZero() {
+			r.Version.AsOf = r.Date.UnixMicro()
+		}
+	}
+	return nil
+}
+
+func identify(r *record.Record) error {
+	switch {
+	case r.ID != "":
+	case !r.Deleted:
+		// An unreadable line must not gain an id that would outlive its repair.
+		if err := r.Check(); err != nil {
+			return err
+		}
+		r.ID = record.ContentID(r.Body)
+	case r.Origin != "":
+		r.ID = r.Origin
+	default:
+		return errors.New("a deletion needs an id")
+	}
+	return nil
+}

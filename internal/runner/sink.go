@@ -1,0 +1,114 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"harvest/internal/loader"
+	"harvest/internal/tally"
+	"harvest/pkg/queue"
+	"harvest/pkg/record"
+	"harvest/pkg/registry"
+	"harvest/pkg/stage"
+)
+
+type sinker struct {
+	*run
+	loader *loader.Loader
+	// held and refused are the removals that the last settling left unmade.
+	held    []loader.HeldError
+	refused []error
+}
+
+func (r *run) runSink(ctx context.Context, sink stage.Sink) error {
+	worker, err := r.Registry.NewWorker()
+	if err != nil {
+		return err
+	}
+	defer worker.Close()
+	s := &sinker{run: r, loader: &loader.Loader{
+		Sink: sink, Registry: worker, Threads: r.Work.Threads, Force: r.Sink.Force, Outages: r.outages,
+	}}
+	if err := r.consume(ctx, s); err != nil {
+		return err
+	}
+	if err := s.settleRemovals(ctx); err != nil {
+		return err
+	}
+	return s.unmadeRemovals()
+}
+
+func (s *sinker) handle(ctx context.Context, messages []queue.Message) (settlement, error) {
+	var settled settlement
+	var entered []queue.Message
+	var records []*record.Record
+	for _, m := range messages {
+		if err := enter(m); err != nil {
+			s.reject(&settled, m, err)
+			continue
+		}
+		entered, records = append(entered, m), append(records, m.Record)
+	}
+	progress, err := s.loader.Load(ctx, s.intake, records)
+	if err != nil {
+		return settlement{}, err
+	}
+	settled.counts.Removals = progress.Removals
+
+	final := make([]registry.Decision, len(records))
+	for _, decision := range progress.Decisions {
+		if final[decision.Index].Verdict != registry.Rejected {
+			final[decision.Index] = decision
+		}
+	}
+	columns := verdictColumns(&settled.counts)
+	for i, decision := range final {
+		if decision.Verdict == registry.Rejected {
+			s.reject(&settled, entered[i], decision.Cause)
+		} else {
+			*columns[decision.Verdict]++
+		}
+	}
+	return settled, nil
+}
+
+func verdictColumns(counts *tally.Counts) map[registry.Verdict]*int {
+	return map[registry.Verdict]*int{
+		registry.Added: &counts.Added, registry.Updated: &counts.Updated, registry.Unchanged: &counts.Unchanged,
+		registry.Stale: &counts.Stale, registry.Deleted: &counts.Deleted, registry.Filtered: &counts.Filtered,
+	}
+}
+
+// idle settles removals for a sink that will never see the end of its input.
+func (s *sinker) idle(ctx context.Context) error {
+	if !s.Wiring.StaysUp {
+		return nil
+	}
+	wasHeld, wasRefused := s.held, len(s.refused)
+	if err := s.settleRemovals(ctx); err != nil {
+		return err
+	}
+	if unmade := s.unmadeRemovals(); unmade != nil && (!slices.Equal(s.held, wasHeld) || len(s.refused) != wasRefused) {
+		s.log.Warn("some removals are not made", "cause", unmade)
+	}
+	return nil
+}
+
+func (s *sinker) settleRemovals(ctx context.Context) error {
+	progress, held, err := s.loader.Settle(ctx, s.intake)
+	s.Tally.Add(tally.Counts{Removals: progress.Removals})
+	s.held, s.refused = held, nil
+	for _, refusal := range progress.Decisions {
+		s.refused = append(s.refused, refusal.Cause)
+	}
+	return err
+}
+
+func (s *sinker) unmadeRemovals() error {
+	unmade := slices.Clone(s.refused[:min(len(s.refused), loggedRejects)])
+	for _, held := range s.held {
+		unmade = append(unmade, held)
+	}
+	return errors.Join(unmade...)
+}

@@ -1,0 +1,109 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+
+	"harvest/internal/batch"
+	"harvest/internal/guard"
+	"harvest/internal/tally"
+	"harvest/pkg/queue"
+	"harvest/pkg/record"
+	"harvest/pkg/registry"
+	"harvest/pkg/stage"
+)
+
+// sourceOutput is the stage.Output of a running source.
+type sourceOutput struct {
+	*run
+	// worker is nil without a database. Records then get their versions from
+	// their dates, when they enter the next stage.
+	worker   *registry.Worker
+	gatherer *batch.Gatherer[found]
+}
+
+// found is a record that a source has read.
+type found struct {
+	record    *record.Record
+	rejection error
+}
+
+func (r *run) runSource(ctx context.Context, source stage.Source) (err error) {
+	out := &sourceOutput{run: r}
+	if r.Registry != nil {
+		if out.worker, err = r.Registry.NewWorker(); err != nil {
+			return err
+		}
+		defer out.worker.Close()
+	}
+	out.gatherer = batch.Gather(func(items []found) error { return out.deliver(ctx, items) })
+	_, readErr := guard.Call(func() (any, error) { return nil, source.Read(r.intake, out) })
+	// A failed delivery is also why Read failed.
+	return cmp.Or(out.gatherer.Close(), readErr)
+}
+
+func (o *sourceOutput) Emit(r *record.Record) error { return o.Reject(r, nil) }
+
+func (o *sourceOutput) Reject(r *record.Record, cause error) error {
+	r.Source = cmp.Or(o.Source.Name, r.Source, o.Wiring.SourceName)
+	if !r.Deleted {
+		r.ContentType = cmp.Or(r.ContentType, o.Output.ContentType)
+	}
+	unnamed := identify(r)
+	r.ID = o.Source.IDPrefix + r.ID
+	if err := o.gatherer.Add(found{r, cmp.Or(cause, unnamed, r.Check())}, len(r.Body)); err != nil {
+		return err
+	}
+	return o.intake.Err()
+}
+
+func (o *sourceOutput) Skip() { o.Tally.Add(tally.Counts{Filtered: 1}) }
+
+func (o *sourceOutput) deliver(ctx context.Context, items []found) error {
+	var s settlement
+	records := make([]*record.Record, 0, len(items))
+	for _, item := range items {
+		if item.rejection != nil {
+			o.reject(&s, queue.Message{Record: item.record}, item.rejection)
+		} else {
+			records = append(records, item.record)
+		}
+	}
+	admitted, err := o.admit(ctx, records)
+	if err != nil {
+		return err
+	}
+	s.counts.Stale = len(records) - len(admitted)
+	for _, r := range admitted {
+		if r.Deleted {
+			s.counts.Deleted++
+		} else {
+			s.counts.Passed++
+			s.counts.Outputs++
+		}
+		o.send(&s, "", r)
+	}
+	if err := o.outages.Retry(o.intake, func() error { return o.Broker.Send(ctx, s.messages) }); err != nil {
+		return err
+	}
+	o.Tally.Add(s.counts)
+	return nil
+}
+
+// admit gives records their versions, and leaves out the stale ones.
+func (o *sourceOutput) admit(ctx context.Context, records []*record.Record) (admitted []*record.Record, err error) {
+	if o.worker == nil {
+		return records, nil
+	}
+	var versions []record.Version
+	err = o.outages.Retry(o.intake, func() (err error) {
+		versions, err = o.worker.Admit(ctx, records, o.Source.AllowOlder)
+		return err
+	})
+	for i, version := range versions {
+		if records[i].Version = version; !version.IsZero() {
+			admitted = append(admitted, records[i])
+		}
+	}
+	return admitted, err
+}

@@ -1,0 +1,132 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"mime"
+	"runtime"
+	"strings"
+
+	"harvest/internal/config"
+	"harvest/internal/tally"
+	"harvest/pkg/record"
+	"harvest/pkg/stage"
+)
+
+// Stage is one use of a kind of stage: its settings, and its place among the queues.
+type Stage struct {
+	Name string
+	Kind stage.Kind
+	// Settings are the kind's own and those that the runner adds for its role.
+	Settings config.Set
+	Wiring   Wiring
+	Tally    *tally.Tally
+
+	Source SourceSettings
+	Output OutputSettings
+	Work   WorkSettings
+	Sink   SinkSettings
+
+	own    any
+	opened any
+}
+
+// SourceSettings are those of every source.
+type SourceSettings struct {
+	Name       string `setting:"source-name" help:"the name under which these records are owned; the source chooses one by default"`
+	IDPrefix   string `setting:"id-prefix" help:"put this before every id, to keep apart sources whose ids clash"`
+	AllowOlder bool   `setting:"allow-older" help:"send records that are dated before the copy last read"`
+}
+
+// OutputSettings are those of every source and transform.
+type OutputSettings struct {
+	ContentType string `setting:"content-type" help:"media type of the output, which gives its queue's format"`
+}
+
+// WorkSettings are those of every transform and sink.
+type WorkSettings struct {
+	Threads int `setting:"threads" help:"number of workers; one for each CPU if there is no default"`
+}
+
+// SinkSettings are those of every sink.
+type SinkSettings struct {
+	Force bool `setting:"force" help:"write unchanged records again"`
+}
+
+// Wiring says where a stage reads and writes.
+type Wiring struct {
+	// Input is the queue or wildcard to read.
+	Input string
+	// Route says where the results of a message from the queue called input go.
+	Route func(input string) Route
+	// After lists the stages that feed this one, if it is to end when they have.
+	After []*Stage
+	// StaysUp keeps it waiting when its input is empty.
+	StaysUp bool
+	// SourceName is for records to which neither source nor settings give one.
+	SourceName string
+}
+
+// Route is a set of destinations.
+type Route struct {
+	// Edges each get every output.
+	Edges  []Edge
+	Errors string
+}
+
+// Edge leads to one queue.
+type Edge struct {
+	Queue string
+	// Branch goes before each record's part where several edges from one source meet.
+	Branch record.Part
+}
+
+// NewStage returns a stage with default settings and no wiring.
+func NewStage(name string, kind stage.Kind) *Stage {
+	s := &Stage{Name: name, Kind: kind, Tally: &tally.Tally{Stage: name}, own: kind.Settings()}
+	s.Output.ContentType, s.Work.Threads = kind.ContentType, kind.Threads
+	s.Settings = config.Declare(map[stage.Role][]any{
+		stage.RoleSource:    {s.own, &s.Output, &s.Source},
+		stage.RoleTransform: {s.own, &s.Output, &s.Work},
+		stage.RoleSink:      {s.own, &s.Work, &s.Sink},
+	}[kind.Role]...)
+	return s
+}
+
+const maxThreads = 1000
+
+// Open checks the settings and makes the stage. An error is bad usage.
+func (s *Stage) Open(ctx context.Context, log *slog.Logger) (err error) {
+	if s.Work.Threads < 0 || s.Work.Threads > maxThreads {
+		return fmt.Errorf("threads must be from 1 to %d", maxThreads)
+	}
+	s.Work.Threads = cmp.Or(s.Work.Threads, runtime.GOMAXPROCS(0))
+	if contentType := s.Output.ContentType; contentType != "" {
+		if _, _, err := mime.ParseMediaType(contentType); err != nil || !strings.Contains(contentType, "/") {
+			return fmt.Errorf("content-type: %q is not a media type such as application/json", contentType)
+		}
+	}
+	if len(s.Source.Name) > record.MaxSource {
+		return fmt.Errorf("source-name has more than %d bytes", record.MaxSource)
+	}
+	s.opened, err = s.Kind.Open(ctx, s.own, stage.Env{Log: log.With("stage", s.Name), Threads: s.Work.Threads})
+	if err != nil {
+		s.opened = nil
+	}
+	return err
+}
+
+// Close closes every stage that was opened.
+func Close(stages []*Stage) error {
+	var problems []error
+	for _, s := range stages {
+		if closer, mustClose := s.opened.(io.Closer); mustClose {
+			problems = append(problems, closer.Close())
+		}
+	}
+	return errors.Join(problems...)
+}

@@ -1,0 +1,145 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"harvest/internal/guard"
+	"harvest/pkg/outage"
+	"harvest/pkg/queue"
+	"harvest/pkg/record"
+	"harvest/pkg/stage"
+)
+
+type transformer struct {
+	*run
+	transform stage.Transform
+}
+
+// transformed is what one record came to.
+type transformed struct {
+	results   []*record.Record
+	rejection error
+}
+
+func (t *transformer) idle(context.Context) error { return nil }
+
+func (t *transformer) handle(ctx context.Context, messages []queue.Message) (settlement, error) {
+	outcomes := make([]transformed, len(messages))
+	var next atomic.Int64
+	workers, healthy := errgroup.WithContext(ctx)
+	for range min(t.Work.Threads, len(messages)) {
+		workers.Go(func() (err error) {
+			for i := next.Add(1) - 1; i < int64(len(messages)) && err == nil; i = next.Add(1) - 1 {
+				outcomes[i], err = t.apply(healthy, messages[i])
+			}
+			return err
+		})
+	}
+	if err := workers.Wait(); err != nil {
+		return settlement{}, err
+	}
+	var s settlement
+	for i, m := range messages {
+		t.settle(&s, m, outcomes[i])
+	}
+	return s, nil
+}
+
+// apply fails only if the stage has to end.
+func (t *transformer) apply(ctx context.Context, m queue.Message) (outcome transformed, err error) {
+	if err := enter(m); err != nil || m.Record.Deleted {
+		return transformed{rejection: err}, nil
+	}
+	err = t.outages.Retry(t.intake, func() error {
+		// The stage gets a copy, so that a reject is still the record that came.
+		results, err := guard.Call(func() ([]*record.Record, error) { return t.transform.Transform(ctx, new(*m.Record)) })
+		if ctx.Err() != nil || outage.Is(err) {
+			return cmp.Or(ctx.Err(), err)
+		}
+		outcome = transformed{slices.Clone(results), err}
+		return nil
+	})
+	if err == nil && outcome.rejection == nil {
+		outcome.rejection = t.descend(m.Record, outcome.results)
+	}
+	return outcome, err
+}
+
+// descend replaces each result with a copy that has what it inherits from parent.
+func (t *transformer) descend(parent *record.Record, results []*record.Record) error {
+	ids := make(map[string]bool)
+	for i, result := range results {
+		if result == nil {
+			return errors.New("the stage returned a nil record")
+		}
+		child := *result
+		child.Lineage = parent.Lineage
+		child.ContentType = cmp.Or(t.Output.ContentType, child.ContentType, parent.ContentType)
+		child.Headers = inherit(parent.Headers, child.Headers)
+		if child.Date.IsZero() {
+			child.Date = parent.Date
+		}
+		if len(results) > 1 {
+			child.Part = child.Part.Then(record.Step{Index: i + 1, Count: len(results)}.Part())
+			child.ID = cmp.Or(child.ID, record.ChildID(parent.ID, strconv.Itoa(i+1)))
+			if ids[child.ID] {
+				return fmt.Errorf("two results have the id %s", child.ID)
+			}
+			ids[child.ID] = true
+		}
+		if child.ID = cmp.Or(child.ID, parent.ID); child.ID != parent.ID {
+			child.Origin = parent.OriginID()
+		}
+		// A stage cannot slip a removal past the guard on filters.
+		child.Filtered = child.Deleted
+		if err := child.Check(); err != nil {
+			return fmt.Errorf("result %d: %w", i+1, err)
+		}
+		results[i] = &child
+	}
+	return nil
+}
+
+func inherit(parent, own map[string]string) map[string]string {
+	if len(own) == 0 {
+		return parent
+	}
+	headers := make(map[string]string, len(parent)+len(own))
+	maps.Copy(headers, parent)
+	maps.Copy(headers, own)
+	return headers
+}
+
+func (t *transformer) settle(s *settlement, m queue.Message, outcome transformed) {
+	switch in := m.Record; {
+	case outcome.rejection != nil:
+		t.reject(s, m, outcome.rejection)
+	case in.Deleted && in.Filtered:
+		s.counts.Filtered++
+		t.send(s, m.Queue, in)
+	case in.Deleted:
+		s.counts.Deleted++
+		t.send(s, m.Queue, in)
+	case len(outcome.results) == 0:
+		// Sinks must hear of it, to remove what it used to yield.
+		s.counts.Filtered++
+		nothing := &record.Record{ID: in.ID, Date: in.Date, Deleted: true, Headers: in.Headers, Lineage: in.Lineage}
+		nothing.Filtered = true
+		t.send(s, m.Queue, nothing)
+	default:
+		s.counts.Passed++
+		s.counts.Outputs += len(outcome.results)
+		for _, result := range outcome.results {
+			t.send(s, m.Queue, result)
+		}
+	}
+}
