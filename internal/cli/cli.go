@@ -1,0 +1,111 @@
+// Package cli is the command line of every Harvest binary.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"harvest/internal/config"
+)
+
+// The exit codes.
+const (
+	ExitDone     = 0
+	ExitFailed   = 1
+	ExitUsage    = 2
+	ExitRejected = 3
+)
+
+// Process is what a command has of its surroundings.
+type Process struct {
+	// Args leaves out the program's name.
+	Args           []string
+	Getenv         func(string) string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Stop asks the command to settle the work in hand and end. It may be nil.
+	Stop <-chan struct{}
+}
+
+// exitError is an error with an exit code other than ExitFailed.
+type exitError struct {
+	error
+	code int
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
+func badUsage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exitError{err, ExitUsage}
+}
+
+// invocation is one run of a command.
+type invocation struct {
+	Process
+	log *slog.Logger
+	// intake ends at Stop.
+	intake context.Context
+	asJSON bool
+}
+
+func execute(ctx context.Context, p Process, build func(*invocation) *cobra.Command) int {
+	intake, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		select {
+		case <-p.Stop:
+			stop()
+		case <-intake.Done():
+		}
+	}()
+	in := &invocation{Process: p, intake: intake, log: newLog(p.Stderr)}
+	root := build(in)
+	root.PersistentFlags().BoolVar(&in.asJSON, "json", false, "print results as one JSON object per line")
+	root.SetArgs(append([]string{}, p.Args...))
+	root.SetOut(p.Stdout)
+	root.SetErr(p.Stderr)
+	root.SetFlagErrorFunc(suggestFlag)
+	root.SilenceErrors, root.SilenceUsage = true, true
+
+	// Whatever cobra refuses before a command starts is bad usage.
+	failureCode := ExitUsage
+	root.PersistentPreRun = func(*cobra.Command, []string) { failureCode = ExitFailed }
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return ExitDone
+	}
+	for line := range strings.Lines(strings.TrimSpace(err.Error()) + "\n") {
+		fmt.Fprintf(p.Stderr, "%s: %s", root.Name(), printable(line))
+	}
+	if coded, isCoded := errors.AsType[exitError](err); isCoded {
+		return coded.code
+	}
+	return failureCode
+}
+
+func newLog(out io.Writer) *slog.Logger { return slog.New(slog.NewTextHandler(out, nil)) }
+
+func suggestFlag(command *cobra.Command, err error) error {
+	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
+	if !isUnknown {
+		return err
+	}
+	var names []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+	// Only the name: a value may be a secret.
+	name := "--" + unknown.GetSpecifiedName()
+	if shorthands := unknown.GetSpecifiedShortnames(); shorthands != "" {
+		name, _, _ = strings.Cut("-"+shorthands, "=")
+	}
+	return fmt.Errorf("unknown flag %s%s", name, config.Suggest(name, names))
+}

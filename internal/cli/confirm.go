@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"harvest/pkg/registry"
+)
+
+func (in *invocation) confirmCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "confirm SOURCE",
+		Short: "Let a source's held removals go ahead",
+		Args:  cobra.ExactArgs(1),
+	}
+	return in.operate(command, func(ctx context.Context, op operation, args []string) error {
+		switch {
+		case op.stores.Database == "":
+			return badUsage(errors.New("give database, the registry that holds the removals"))
+		case !op.stores.HasRegistry():
+			return fmt.Errorf("there is no registry at %s; for that of a flow in another folder, give --flow", op.stores.Database)
+		}
+		confirmed, err := op.confirm(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if confirmed == 0 {
+			return fmt.Errorf("no removals are held for source %q", args[0])
+		}
+		return op.result(map[string]any{"source": args[0], "confirmed": confirmed},
+			fmt.Sprintf("Confirmed %s. Each sink makes its own when it next runs.", plural(confirmed, "removal")))
+	})
+}
+
+func (op operation) confirm(ctx context.Context, source string) (int64, error) {
+	opened, err := op.stores.OpenRegistry(op.intake, op.outages)
+	if err != nil {
+		return 0, err
+	}
+	defer opened.Close()
+	worker, err := opened.NewWorker()
+	if err != nil {
+		return 0, err
+	}
+	defer worker.Close()
+	return worker.Confirm(ctx, registry.EveryTarget, source)
+}

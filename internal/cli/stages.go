@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+
+	"golang.org/x/term"
+
+	"harvest/internal/runner"
+	"harvest/internal/stores"
+	"harvest/internal/tally"
+	"harvest/pkg/outage"
+	"harvest/pkg/record"
+	"harvest/pkg/stage"
+)
+
+// runStages opens wired stages, runs them, and accounts for their records.
+func (in *invocation) runStages(ctx context.Context, shared *stores.Settings, stages []*runner.Stage) error {
+	if shared.Database == "" && hasRole(stages, stage.RoleSink) {
+		return badUsage(errors.New("on ActiveMQ a sink needs database, the registry that all its copies share: " +
+			"postgres://user:password@host:5432/name"))
+	}
+	stderr := &switchedWriter{out: in.Stderr}
+	in.log = newLog(stderr)
+	if err := in.openStages(ctx, stages); err != nil {
+		return badUsage(errors.Join(err, runner.Close(stages)))
+	}
+	endProgress := in.showProgress(stderr, shared, stages)
+	err := errors.Join(in.runOpened(ctx, shared, stages, stderr), runner.Close(stages))
+	endProgress()
+
+	results := in.Stdout
+	if shared.OnPipes() {
+		results = in.Stderr
+	}
+	rejected, reportErr := in.report(results, stages)
+	if err = errors.Join(err, reportErr); err != nil || rejected == 0 {
+		return err
+	}
+	return exitError{fmt.Errorf("done, but with %s", plural(rejected, "reject")), ExitRejected}
+}
+
+func hasRole(stages []*runner.Stage, roles ...stage.Role) bool {
+	return slices.ContainsFunc(stages, func(s *runner.Stage) bool { return slices.Contains(roles, s.Kind.Role) })
+}
+
+func (in *invocation) openStages(ctx context.Context, stages []*runner.Stage) error {
+	var problems []error
+	for _, s := range stages {
+		err := s.Open(ctx, in.log)
+		if err != nil && len(stages) > 1 {
+			err = fmt.Errorf("%s: %w", s.Name, err)
+		}
+		problems = append(problems, err)
+	}
+	return errors.Join(problems...)
+}
+
+func (in *invocation) runOpened(ctx context.Context, shared *stores.Settings, stages []*runner.Stage, stderr io.Writer) (err error) {
+	outages := outage.Policy{Patience: shared.GiveUpAfter, Log: in.log}
+	if stages[0].Wiring.StaysUp {
+		outages.Patience = 0
+	}
+	run := runner.Runner{Log: in.log, Patience: shared.GiveUpAfter}
+	if shared.Database == "" {
+		in.log.Info("no database is set, so no history is kept")
+	} else if hasRole(stages, stage.RoleSource, stage.RoleSink) {
+		if run.Registry, err = shared.OpenRegistry(in.intake, outages); err != nil {
+			return err
+		}
+		defer run.Registry.Close()
+	}
+	if run.Broker, err = shared.OpenBroker(in.intake, stores.Pipes{In: in.Stdin, Out: in.Stdout, Rejects: stderr}, outages); err != nil {
+		return err
+	}
+	return errors.Join(run.Run(ctx, in.intake, stages), run.Broker.Close())
+}
+
+// showProgress draws on a terminal, unless the stages of a pipe would share it.
+func (in *invocation) showProgress(stderr *switchedWriter, shared *stores.Settings, stages []*runner.Stage) (end func()) {
+	file, isFile := in.Stderr.(*os.File)
+	if !isFile || !term.IsTerminal(int(file.Fd())) || shared.OnPipes() {
+		return func() {}
+	}
+	tallies := make([]*tally.Tally, len(stages))
+	for i, s := range stages {
+		tallies[i] = s.Tally
+	}
+	progress := tally.ShowProgress(file, tallies)
+	stderr.switchTo(progress)
+	return func() {
+		stderr.switchTo(file)
+		progress.Close()
+	}
+}
+
+// switchedWriter lets the log move above the progress lines and back.
+type switchedWriter struct {
+	mutex sync.Mutex
+	out   io.Writer
+}
+
+func (w *switchedWriter) switchTo(out io.Writer) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.out = out
+}
+
+func (w *switchedWriter) Write(text []byte) (int, error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.out.Write(text)
+}
+
+func (in *invocation) report(out io.Writer, stages []*runner.Stage) (rejected int, err error) {
+	rows := make([]tally.Row, len(stages))
+	for i, s := range stages {
+		rows[i] = s.Tally.Row()
+		rejected += rows[i].Rejected
+		if in.asJSON {
+			err = errors.Join(err, record.WriteLine(out, rows[i]))
+		}
+	}
+	if !in.asJSON {
+		err = tally.WriteTable(out, rows)
+	}
+	return rejected, err
+}
+
+func plural[N int | int64](count N, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", count, noun)
+}

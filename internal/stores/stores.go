@@ -1,0 +1,108 @@
+// Package stores finds and opens the broker and the database of a process.
+package stores
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"harvest/pkg/outage"
+	"harvest/pkg/queue"
+	"harvest/pkg/queue/activemq"
+	"harvest/pkg/queue/pipe"
+	"harvest/pkg/queue/sqlite"
+	"harvest/pkg/registry"
+)
+
+// Settings are the process-wide ones.
+type Settings struct {
+	Broker       string        `setting:"broker,secret,path" help:"stomp://user:password@host:61613 (also stomp+ssl; a comma list fails over), a file, or - for pipes (default .harvest/queues.db)"`
+	BrokerCAFile string        `setting:"broker-ca-file,path" help:"PEM certificates to trust for stomp+ssl"`
+	Database     string        `setting:"database,secret,path" help:"postgres://user:password@host:5432/name or a file (default .harvest/registry.db, but none on ActiveMQ)"`
+	GiveUpAfter  time.Duration `setting:"give-up-after" help:"how long a run that should end waits out an outage; 0s is for ever"`
+}
+
+// Defaults returns the settings before any is given.
+func Defaults() Settings { return Settings{GiveUpAfter: 5 * time.Minute} }
+
+// StateDir is the folder for Harvest's own files, beside a flow or in the working directory.
+func StateDir(dir string) string { return filepath.Join(dir, ".harvest") }
+
+// Resolve fills in the default files under dir, and checks the addresses.
+// An error is bad usage.
+func (s *Settings) Resolve(dir string) error {
+	if s.Broker == "" {
+		s.Broker = filepath.Join(StateDir(dir), "queues.db")
+	}
+	if s.Database == "" && !s.OnActiveMQ() {
+		s.Database = filepath.Join(StateDir(dir), "registry.db")
+	}
+	if s.OnActiveMQ() {
+		broker, err := s.activeMQ(slog.Default())
+		if err != nil {
+			return fmt.Errorf("broker: %w", err)
+		}
+		defer broker.Close()
+	}
+	if err := registry.CheckAddress(s.Database); err != nil {
+		return fmt.Errorf("database: %w", err)
+	}
+	return nil
+}
+
+// OnPipes reports whether records go through standard input and output.
+func (s *Settings) OnPipes() bool { return s.Broker == "-" }
+
+// OnActiveMQ reports whether the broker is a server.
+func (s *Settings) OnActiveMQ() bool { return strings.Contains(s.Broker, "://") }
+
+// HasQueues reports whether the broker can be opened without creating it.
+func (s *Settings) HasQueues() bool { return s.OnActiveMQ() || s.OnPipes() || exists(s.Broker) }
+
+// HasRegistry reports the same of the database.
+func (s *Settings) HasRegistry() bool { return !registry.IsFile(s.Database) || exists(s.Database) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, os.ErrNotExist)
+}
+
+// Pipes are the streams of a broker on pipes.
+type Pipes struct {
+	In           io.Reader
+	Out, Rejects io.Writer
+}
+
+// OpenBroker opens the broker.
+func (s *Settings) OpenBroker(ctx context.Context, pipes Pipes, outages outage.Policy) (broker queue.Broker, err error) {
+	switch {
+	case s.OnPipes():
+		return pipe.New(pipes.In, pipes.Out, pipes.Rejects), nil
+	case s.OnActiveMQ():
+		return s.activeMQ(outages.Log)
+	}
+	err = outages.Retry(ctx, func() (err error) {
+		broker, err = sqlite.Open(ctx, s.Broker)
+		return err
+	})
+	return broker, err
+}
+
+func (s *Settings) activeMQ(log *slog.Logger) (*activemq.Broker, error) {
+	return activemq.Open(s.Broker, activemq.Options{CAFile: s.BrokerCAFile, Log: log})
+}
+
+// OpenRegistry opens the database, waiting for it if it is away.
+func (s *Settings) OpenRegistry(ctx context.Context, outages outage.Policy) (opened *registry.Registry, err error) {
+	err = outages.Retry(ctx, func() (err error) {
+		opened, err = registry.Open(ctx, s.Database)
+		return err
+	})
+	return opened, err
+}
