@@ -1,0 +1,142 @@
+package xmltree
+
+import (
+	"sync/atomic"
+	"unsafe"
+)
+
+// A Document is one tree. Its root is a document node if it was parsed, and
+// may be a node of any kind if it was built.
+type Document struct {
+	nodes    []record  // in document order, an element's attributes straight after it
+	names    []QName   // indexed by record.name; entry 0 is the absent name
+	bindings []binding // indexed by record.scope; entry 0 binds the prefix xml
+	source   string    // values that stand in the input as they are
+	text     string    // all other values
+	baseURI  string
+	serial   uint64 // orders this tree among all others
+	parsed   *parsedDetails
+	ids      atomic.Pointer[map[string]int32]
+}
+
+// parsedDetails is what only a parsed document has. It stands apart to keep
+// temporary trees small.
+type parsedDetails struct {
+	uri         string
+	lines       []int32          // by node, if asked for
+	entityBases map[int32]string // of the nodes at the top of an external entity
+	unparsed    map[string]UnparsedEntity
+}
+
+// A record is a node as it is stored. It holds no pointer, so the garbage
+// collector never looks into a tree.
+type record struct {
+	info   uint32 // kind, flags and the index of the name
+	parent int32  // -1 at the root
+	// A document or element keeps here the index after its last descendant
+	// and its innermost namespace binding. Other kinds keep the offset and
+	// length of their value.
+	a, b uint32
+}
+
+const (
+	kindMask  = 1<<3 - 1
+	flagText  = 1 << 3 // the value is in Document.text, not in the source
+	flagID    = 1 << 4
+	flagIDRef = 1 << 5
+	nameShift = 6
+)
+
+func (r *record) kind() Kind        { return Kind(r.info & kindMask) }
+func (r *record) name() uint32      { return r.info >> nameShift }
+func (r *record) isContainer() bool { return r.kind() <= ElementNode }
+func (r *record) end() int32        { return int32(r.a) }
+func (r *record) scope() int32      { return int32(r.b) }
+
+// A binding is one namespace declaration. Following outer from an element's
+// innermost binding visits every declaration around it, ending at entry 0.
+type binding struct {
+	Namespace
+	outer int32
+}
+
+var xmlBinding = binding{Namespace{"xml", XMLNamespace}, -1}
+
+var lastSerial atomic.Uint64
+
+// Root returns the node at the top of the tree.
+func (d *Document) Root() Node { return Node{doc: d} }
+
+// Element returns the outermost element, or the zero Node if there is none.
+func (d *Document) Element() Node {
+	for n := d.Root(); !n.IsZero(); n = n.Next() {
+		if n.Kind() == ElementNode {
+			return n
+		}
+	}
+	return Node{}
+}
+
+// Len returns the number of nodes, namespace nodes aside.
+func (d *Document) Len() int { return len(d.nodes) }
+
+// URI returns the address that the document was parsed from, if any.
+func (d *Document) URI() string {
+	if d.parsed == nil {
+		return ""
+	}
+	return d.parsed.uri
+}
+
+// An UnparsedEntity is an entity that the DTD declares with NDATA. Its
+// SystemID is resolved against the address of the declaration.
+type UnparsedEntity struct{ SystemID, PublicID, Notation string }
+
+// UnparsedEntity looks up an unparsed entity by name.
+func (d *Document) UnparsedEntity(name string) (UnparsedEntity, bool) {
+	if d.parsed == nil {
+		return UnparsedEntity{}, false
+	}
+	e, ok := d.parsed.unparsed[name]
+	return e, ok
+}
+
+// ElementByID returns the first element that has an xml:id, or an attribute
+// declared as ID, with that value. It returns the zero Node if there is none.
+func (d *Document) ElementByID(id string) Node {
+	ids := d.ids.Load()
+	if ids == nil {
+		// Goroutines that race here build equal indexes.
+		index := map[string]int32{}
+		for i := len(d.nodes) - 1; i > 0; i-- {
+			if r := &d.nodes[i]; r.info&flagID != 0 {
+				index[d.value(r)] = r.parent
+			}
+		}
+		ids = &index
+		d.ids.Store(ids)
+	}
+	if i, ok := (*ids)[id]; ok {
+		return Node{doc: d, index: i}
+	}
+	return Node{}
+}
+
+func (d *Document) value(r *record) string {
+	if r.info&flagText != 0 {
+		return d.text[r.a : r.a+r.b]
+	}
+	return d.source[r.a : r.a+r.b]
+}
+
+// after returns the index that follows node i and its descendants.
+func (d *Document) after(i int32) int32 {
+	if r := &d.nodes[i]; r.isContainer() {
+		return r.end()
+	}
+	return i + 1
+}
+
+// frozen returns b as a string without copying it. Those bytes must never be
+// written again.
+func frozen(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

@@ -1,0 +1,157 @@
+package xmltree
+
+import "strconv"
+
+// flushTag does namespace fix-up on the pending start tag and sends it.
+func (w *Writer) flushTag() {
+	e := &w.open[len(w.open)-1]
+	var parent openElement
+	if len(w.open) > 1 {
+		parent = w.open[len(w.open)-2]
+	}
+	if parent.noInherit {
+		parent.satisfied = nil
+		w.undeclareInherited()
+	}
+	own := w.shared
+	if own == nil {
+		own = w.requested.list
+	}
+	if !sameList(own, parent.satisfied) {
+		for _, ns := range own {
+			if w.scope.uri(ns.Prefix) != ns.URI {
+				w.declare(e, ns)
+			}
+		}
+	}
+
+	if space := e.name.Space(); w.scope.uri(e.name.Prefix) != space || space == "" && e.name.Prefix != "" {
+		e.name.Prefix = w.bindElement(e, own)
+	}
+	for i := range w.attributes {
+		name := &w.attributes[i].Name
+		switch space := name.Space(); {
+		case space == "":
+			name.Prefix = ""
+		case name.Prefix == "" || w.scope.uri(name.Prefix) != space:
+			name.Prefix = w.bindAttribute(e, *name)
+		}
+	}
+
+	declared := w.scope.list[e.scopeLen:]
+	if len(w.shared) > 0 {
+		e.satisfied = w.shared
+	} else if len(declared) == 0 {
+		e.satisfied = parent.satisfied
+	}
+	w.out.StartElement(e.name, declared, w.attributes)
+	w.clearTag()
+}
+
+func sameList(a, b []Namespace) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
+
+// declare binds a prefix on e, replacing an undeclaration of it there.
+func (w *Writer) declare(e *openElement, ns Namespace) {
+	if i := w.scope.find(ns.Prefix); i >= e.scopeLen {
+		w.scope.list[i] = ns
+	} else {
+		w.scope.push(ns)
+	}
+}
+
+func (w *Writer) undeclareInherited() {
+	for i, ns := range w.scope.list {
+		if ns.URI != "" && w.scope.find(ns.Prefix) == i {
+			w.scope.push(Namespace{Prefix: ns.Prefix})
+		}
+	}
+}
+
+// bindElement brings the namespace of e's name into scope, and returns its
+// prefix. The element's own namespace nodes have the first claim on a prefix.
+func (w *Writer) bindElement(e *openElement, own []Namespace) string {
+	prefix, space := e.name.Prefix, e.name.Space()
+	switch space {
+	case XMLNamespace:
+		return "xml"
+	case "":
+		if w.scope.uri("") != "" {
+			w.declare(e, Namespace{})
+		}
+		return ""
+	}
+	taken := prefix == "xml" || prefix == "xmlns"
+	for _, ns := range own {
+		taken = taken || ns.Prefix == prefix && ns.URI != ""
+	}
+	if taken {
+		prefix = w.freePrefix(prefix, space)
+	}
+	if w.scope.uri(prefix) != space {
+		w.declare(e, Namespace{prefix, space})
+	}
+	return prefix
+}
+
+// bindAttribute brings the namespace of an attribute into scope, and returns
+// its prefix.
+func (w *Writer) bindAttribute(e *openElement, name QName) string {
+	prefix, space := name.Prefix, name.Space()
+	if space == XMLNamespace {
+		return "xml"
+	}
+	if prefix == "" {
+		for i, ns := range w.scope.list {
+			if ns.URI == space && ns.Prefix != "" && w.scope.find(ns.Prefix) == i {
+				return ns.Prefix
+			}
+		}
+	}
+	if prefix == "" || prefix == "xmlns" || w.scope.uri(prefix) != "" && w.prefixInUse(e, prefix) {
+		prefix = w.freePrefix(prefix, space)
+	}
+	if w.scope.uri(prefix) != space {
+		w.declare(e, Namespace{prefix, space})
+	}
+	return prefix
+}
+
+// prefixInUse reports whether the pending tag relies on what prefix is bound to.
+func (w *Writer) prefixInUse(e *openElement, prefix string) bool {
+	if prefix == "xml" || prefix == e.name.Prefix || w.scope.find(prefix) >= e.scopeLen || w.requested.find(prefix) >= 0 {
+		return true
+	}
+	for _, ns := range w.shared {
+		if ns.Prefix == prefix {
+			return true
+		}
+	}
+	if len(w.attributes) > searchLimit {
+		return true // always safe, and keeps the time linear
+	}
+	uri := w.scope.uri(prefix)
+	for _, a := range w.attributes {
+		if a.Name.Prefix == prefix && a.Name.Space() == uri {
+			return true
+		}
+	}
+	return false
+}
+
+// freePrefix invents a prefix, like the wanted one, that is unbound or already
+// bound to space.
+func (w *Writer) freePrefix(wanted, space string) string {
+	stem, n := wanted+"_", 1
+	if wanted == "" || wanted == "xml" || wanted == "xmlns" {
+		stem, n = "ns", 0
+	}
+	for ; ; n++ {
+		if n == searchLimit {
+			n = max(n, len(w.scope.list)) // skip what is likely to be taken
+		}
+		prefix := stem + strconv.Itoa(n)
+		if uri := w.scope.uri(prefix); uri == "" || uri == space {
+			return prefix
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package xmltree
+
+import "strings"
+
+// A store is a tree under construction, for the parser and the Builder alike.
+// Its slices only ever grow at the end, so finished trees can share their
+// arrays with the trees that follow.
+type store struct {
+	nodes    []record
+	bindings []binding
+	text     []byte
+	names    nameTable
+	current  int32 // the open document or element, or -1
+}
+
+// begin starts a new tree in the room that the last one left.
+func (s *store) begin() {
+	s.nodes, s.text = s.nodes[len(s.nodes):], s.text[len(s.text):]
+	s.bindings = s.bindings[len(s.bindings):]
+	s.current = -1
+	s.names.trim()
+}
+
+// open adds a document or element that declares those namespaces.
+func (s *store) open(kind Kind, name uint32, declared []Namespace) {
+	scope := int32(0)
+	if s.current >= 0 {
+		scope = s.nodes[s.current].scope()
+	}
+	if len(declared) > 0 && len(s.bindings) == 0 {
+		s.bindings = append(reserve(s.bindings, 1+len(declared), 32), xmlBinding)
+	}
+	for _, ns := range declared {
+		s.bindings = append(s.bindings, binding{ns, scope})
+		scope = int32(len(s.bindings) - 1)
+	}
+	s.nodes = append(s.nodes, record{info: uint32(kind) | name<<nameShift, parent: s.current, b: uint32(scope)})
+	s.current = int32(len(s.nodes) - 1)
+}
+
+func (s *store) close() {
+	r := &s.nodes[s.current]
+	r.a = uint32(len(s.nodes))
+	s.current = r.parent
+}
+
+// addLeaf adds a node with a copy of value.
+func (s *store) addLeaf(info uint32, value string) {
+	s.nodes = append(s.nodes, record{info | flagText, s.current, uint32(len(s.text)), uint32(len(value))})
+	s.text = append(s.text, value...)
+}
+
+// lastText returns the text node that more text would join, or nil.
+func (s *store) lastText() *record {
+	if n := len(s.nodes); n > 0 {
+		if r := &s.nodes[n-1]; r.kind() == TextNode && r.parent == s.current {
+			return r
+		}
+	}
+	return nil
+}
+
+var onlyXMLBinding = []binding{xmlBinding}
+
+// finish moves the tree into d.
+func (s *store) finish(d *Document) {
+	d.nodes, d.names, d.bindings, d.text = s.nodes, s.names.list, s.bindings, frozen(s.text)
+	if len(d.bindings) == 0 {
+		d.bindings = onlyXMLBinding
+	}
+	d.serial = lastSerial.Add(1)
+}
+
+// reserve returns the empty slice s if it has room for n elements, and
+// otherwise a new one with room for at least block.
+func reserve[T any](s []T, n, block int) []T {
+	if cap(s) >= n {
+		return s
+	}
+	return make([]T, 0, max(n, block))
+}
+
+// A nameTable numbers the names of a series of trees.
+type nameTable struct {
+	list     []QName
+	first    map[Name]uint32  // the first entry for each name
+	prefixed map[QName]uint32 // entries that differ from it in their prefix
+}
+
+// maxKeptNames bounds the names that one tree hands on to the next.
+const maxKeptNames = 4096
+
+// trim empties a table that has grown large, and reports whether it did.
+func (t *nameTable) trim() bool {
+	if len(t.list) > 0 && len(t.list) <= maxKeptNames {
+		return false
+	}
+	*t = nameTable{list: make([]QName, 1, 8), first: map[Name]uint32{}}
+	return true
+}
+
+func (t *nameTable) index(name QName) uint32 {
+	i, known := t.first[name.Name]
+	if known && t.list[i].Prefix == name.Prefix {
+		return i
+	}
+	if i, ok := t.prefixed[name]; ok {
+		return i
+	}
+	// The prefix may be part of an input that the table would keep alive.
+	name.Prefix = strings.Clone(name.Prefix)
+	i = uint32(len(t.list))
+	t.list = append(t.list, name)
+	if !known {
+		t.first[name.Name] = i
+		return i
+	}
+	if t.prefixed == nil {
+		t.prefixed = map[QName]uint32{}
+	}
+	t.prefixed[name] = i
+	return i
+}
