@@ -25,6 +25,9 @@ func (b *Builder) BeginDocument(baseURI string) {
 func (b *Builder) BeginElement(baseURI string) {
 	b.Reset(&b.tree)
 	b.baseURI = baseURI
+	if b.tree.names.stale() {
+		b.tree.names.reset()
+	}
 	b.tree.begin()
 	b.tree.nodes = reserve(b.tree.nodes, 16, 256)
 	b.tree.text = reserve(b.tree.text, 128, 2048)
@@ -43,12 +46,15 @@ func (b *Builder) Finish() Node {
 		b.tree.close()
 	}
 	d := &Document{baseURI: b.baseURI}
-	b.tree.finish(d)
+	b.tree.finish(d, b.tree.names.list)
 	return d.Root()
 }
 
 // treeReceiver is the Receiver behind a Builder.
-type treeReceiver struct{ store }
+type treeReceiver struct {
+	store
+	names nameTable
+}
 
 func (t *treeReceiver) StartElement(name QName, declared []Namespace, attributes []Attribute) {
 	t.open(ElementNode, t.names.index(name), declared)
@@ -69,8 +75,7 @@ func (t *treeReceiver) EndElement(QName) { t.close() }
 
 func (t *treeReceiver) Text(text string, _ TextMode) {
 	if r := t.lastText(); r != nil {
-		r.b += uint32(len(text))
-		t.text = append(t.text, text...)
+		t.extend(r, text)
 		return
 	}
 	t.addLeaf(uint32(TextNode), text)

@@ -88,6 +88,11 @@ func (d *Document) URI() string {
 	return d.parsed.uri
 }
 
+// SortLast puts d, in document order, after every tree not so marked. A tree
+// that outlives many others then has the same place among all of them. Call it
+// before d is shared.
+func (d *Document) SortLast() { d.serial |= 1 << 63 }
+
 // An UnparsedEntity is an entity that the DTD declares with NDATA. Its
 // SystemID is resolved against the address of the declaration.
 type UnparsedEntity struct{ SystemID, PublicID, Notation string }

@@ -19,7 +19,10 @@ var (
 // collector frees those no longer in use. The zero Name is the absent name.
 type Name struct{ handle unique.Handle[expandedName] }
 
-type expandedName struct{ space, local string }
+type expandedName struct {
+	space unique.Handle[string] // interned apart, so that a long URI is kept once
+	local string
+}
 
 // NewName returns the name with that namespace URI, empty for none, and local
 // part. It costs a hash look-up, so keep the result where speed matters.
@@ -27,6 +30,10 @@ func NewName(space, local string) Name {
 	if local == "" && space == "" {
 		return Name{}
 	}
+	return nameIn(unique.Make(space), local)
+}
+
+func nameIn(space unique.Handle[string], local string) Name {
 	return Name{unique.Make(expandedName{space, local})}
 }
 
@@ -38,7 +45,7 @@ func (n Name) Space() string {
 	if n.IsZero() {
 		return ""
 	}
-	return n.handle.Value().space
+	return n.handle.Value().space.Value()
 }
 
 // Local returns the local part.

@@ -15,6 +15,12 @@ type Options struct {
 	// children are dropped, except under xml:space="preserve". Its answer must
 	// depend on the name alone.
 	StripSpace func(element Name) bool
+	// KeepIgnorableSpace keeps whitespace-only text in elements that the DTD
+	// allows only elements in. The XPath data model drops it.
+	KeepIgnorableSpace bool
+	// OmitComments leaves out comments and processing instructions, and joins
+	// the text around them, as XSLT does when it reads a stylesheet.
+	OmitComments bool
 	// Resolver, if set, supplies the external DTD and external entities.
 	Resolver Resolver
 	Limits   Limits
@@ -30,7 +36,8 @@ type Options struct {
 type Resolver func(publicID, systemID string) (data []byte, uri string, err error)
 
 // Limits bound the work that one document can cause. A zero field takes its
-// default.
+// default. Two more are fixed: entities nest at most 64 deep, and a document
+// has at most 250,000 distinct names and namespace URIs.
 type Limits struct {
 	// Size is the most bytes that a document or external entity may have,
 	// before or after conversion to UTF-8. The default, and the most that
@@ -48,6 +55,7 @@ const (
 	defaultDepth     = 10_000
 	defaultExpansion = 8 << 20
 	maxEntityDepth   = 64
+	maxNames         = 250_000
 )
 
 func (l Limits) withDefaults() Limits {
@@ -79,7 +87,7 @@ func (e *ParseError) Unwrap() error { return e.Err }
 
 // A LimitError says which limit a document exceeds.
 type LimitError struct {
-	Limit string // "size", "depth", "entity expansion" or "entity nesting"
+	Limit string // "size", "depth", "entity expansion", "entity nesting" or "distinct names"
 	Max   int
 }
 

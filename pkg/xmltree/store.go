@@ -9,7 +9,6 @@ type store struct {
 	nodes    []record
 	bindings []binding
 	text     []byte
-	names    nameTable
 	current  int32 // the open document or element, or -1
 }
 
@@ -18,7 +17,6 @@ func (s *store) begin() {
 	s.nodes, s.text = s.nodes[len(s.nodes):], s.text[len(s.text):]
 	s.bindings = s.bindings[len(s.bindings):]
 	s.current = -1
-	s.names.trim()
 }
 
 // open adds a document or element that declares those namespaces.
@@ -60,11 +58,17 @@ func (s *store) lastText() *record {
 	return nil
 }
 
+// extend adds to the text node whose value ends s.text.
+func (s *store) extend(r *record, text string) {
+	r.b += uint32(len(text))
+	s.text = append(s.text, text...)
+}
+
 var onlyXMLBinding = []binding{xmlBinding}
 
 // finish moves the tree into d.
-func (s *store) finish(d *Document) {
-	d.nodes, d.names, d.bindings, d.text = s.nodes, s.names.list, s.bindings, frozen(s.text)
+func (s *store) finish(d *Document, names []QName) {
+	d.nodes, d.names, d.bindings, d.text = s.nodes, names, s.bindings, frozen(s.text)
 	if len(d.bindings) == 0 {
 		d.bindings = onlyXMLBinding
 	}
@@ -90,14 +94,10 @@ type nameTable struct {
 // maxKeptNames bounds the names that one tree hands on to the next.
 const maxKeptNames = 4096
 
-// trim empties a table that has grown large, and reports whether it did.
-func (t *nameTable) trim() bool {
-	if len(t.list) > 0 && len(t.list) <= maxKeptNames {
-		return false
-	}
-	*t = nameTable{list: make([]QName, 1, 8), first: map[Name]uint32{}}
-	return true
-}
+// stale reports whether the table needs a reset before the next tree.
+func (t *nameTable) stale() bool { return len(t.list) == 0 || len(t.list) > maxKeptNames }
+
+func (t *nameTable) reset() { *t = nameTable{list: make([]QName, 1, 8), first: map[Name]uint32{}} }
 
 func (t *nameTable) index(name QName) uint32 {
 	i, known := t.first[name.Name]
