@@ -34,6 +34,7 @@ func Lookup(uri string) (*Collation, error) {
 			unsupported = ""
 		}
 	case saxonURI:
+		t.letterByLetter = true
 		unsupported = t.setAll(query, t.setSaxon)
 	default:
 		return nil, errcode.New("FOCH0002", "unknown collation %.200q", uri)
@@ -47,7 +48,8 @@ func Lookup(uri string) (*Collation, error) {
 // ForLanguage returns the collation for the lang and case-order attributes of
 // xsl:sort, either of which may be empty.
 func ForLanguage(lang, caseOrder string) *Collation {
-	return &Collation{uri: ucaURI, key: keyFunc(tailoring{lang: lang, upperFirst: caseOrder == "upper-first"})}
+	t := tailoring{lang: lang, upperFirst: caseOrder == "upper-first", letterByLetter: true}
+	return &Collation{uri: saxonURI, key: keyFunc(t)}
 }
 
 func lowerASCII(s string) string {

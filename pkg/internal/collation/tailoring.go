@@ -21,14 +21,15 @@ const (
 
 // A tailoring is a variant of the Unicode Collation Algorithm.
 type tailoring struct {
-	lang          string
-	strength      strength
-	upperFirst    bool
-	caseLevel     bool
-	numeric       bool
-	backwards     bool
-	ignoreSymbols bool // spaces and punctuation
-	noFallback    bool
+	lang           string
+	strength       strength
+	upperFirst     bool
+	caseLevel      bool
+	numeric        bool
+	backwards      bool
+	ignoreSymbols  bool // spaces and punctuation
+	letterByLetter bool // spaces and dashes count as little as accents, as in Saxon
+	noFallback     bool
 }
 
 // setAll applies each name=value of a query, and returns one that set refused.
@@ -143,6 +144,9 @@ func (t tailoring) build() func(string) string {
 		if t.ignoreSymbols {
 			text = strings.Map(dropSymbol, text)
 		}
+		if t.letterByLetter {
+			text = strings.Map(gapAsAccent, text)
+		}
 		if t.upperFirst {
 			text = strings.Map(swapCase, text) // x/text only puts lower case first
 		}
@@ -163,6 +167,17 @@ func (t tailoring) build() func(string) string {
 func dropSymbol(r rune) rune {
 	if unicode.IsSpace(r) || unicode.IsPunct(r) {
 		return -1
+	}
+	return r
+}
+
+// gapAsAccent picks two combining marks that no language gives a meaning to.
+func gapAsAccent(r rune) rune {
+	switch {
+	case unicode.IsSpace(r):
+		return '\u20D6'
+	case unicode.Is(unicode.Pd, r):
+		return '\u20D7'
 	}
 	return r
 }

@@ -2,7 +2,10 @@
 // failure that the specifications give a code to.
 package errcode
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Error is a failure with a standard code.
 type Error struct {
@@ -16,3 +19,11 @@ func New(code, format string, args ...any) error {
 }
 
 func (e *Error) Error() string { return e.Code + ": " + e.Message }
+
+// Of returns the code of err, or "" if it has none.
+func Of(err error) string {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Code
+	}
+	return ""
+}

@@ -106,11 +106,11 @@ func isNameToken(token string) bool { return token == "N" || token == "n" || tok
 
 func (m *marker) defaultToken() string {
 	switch m.component {
-	case 'F':
+	case 'F', 'C':
 		return "Nn"
 	case 'P':
 		return "n"
-	case 'C', 'E':
+	case 'E':
 		return "N"
 	case 'm', 's':
 		return "01"
@@ -237,8 +237,9 @@ func (m *marker) name(t temporal.Moment) string {
 		if t.Year < 0 {
 			return "BC"
 		}
+		return "AD"
 	}
-	return "AD"
+	return "Gregorian"
 }
 
 func (m *marker) value(t temporal.Moment) int {

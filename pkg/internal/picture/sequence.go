@@ -145,7 +145,7 @@ func (f *numeral) write(b *strings.Builder, number string, ordinal bool) {
 		}
 	}
 	f.digits.writeInteger(b, number)
-	if ordinal {
+	if ordinal && f.sequence == nil {
 		b.WriteString(ordinalSuffix(number))
 	}
 }

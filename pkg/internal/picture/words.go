@@ -51,6 +51,10 @@ func cardinalWords(n int64) string {
 
 func ordinalWords(n int64) string {
 	words := cardinalWords(n)
+	if n%100 > 20 && n%10 != 0 { // as Saxon does: twenty one, but twenty-first
+		space := strings.LastIndexByte(words, ' ')
+		words = words[:space] + "-" + words[space+1:]
+	}
 	for _, ending := range ordinalEndings {
 		if stem, ok := strings.CutSuffix(words, ending[0]); ok {
 			return stem + ending[1]
