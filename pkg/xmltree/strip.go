@@ -44,10 +44,11 @@ func (s *stripper) leave(depth int) {
 	}
 }
 
-// StripSpace returns a tree like d without the text that [Options].StripSpace
-// would have dropped, or d itself if there is none. It also returns the node
-// of that tree that stands for n, which is zero if n is zero or was dropped.
-func (d *Document) StripSpace(test func(element Name) bool, n Node) (*Document, Node) {
+// StripSpace copies the tree of n without the text that [Options].StripSpace
+// would have dropped, and returns the node that stands for n there. That is n
+// itself if there is nothing to drop, and the zero Node if n was dropped.
+func StripSpace(n Node, test func(element Name) bool) Node {
+	d := n.doc
 	var s stripper
 	s.reset(test)
 	moved := make([]int32, len(d.nodes)+1) // where each node, or the next one kept, goes
@@ -69,7 +70,7 @@ func (d *Document) StripSpace(test func(element Name) bool, n Node) (*Document, 
 		}
 	}
 	if len(kept) == len(d.nodes) {
-		return d, n
+		return n
 	}
 	moved[len(d.nodes)] = int32(len(kept))
 	for i := range kept {
@@ -85,10 +86,10 @@ func (d *Document) StripSpace(test func(element Name) bool, n Node) (*Document, 
 		nodes: kept, names: d.names, bindings: d.bindings, source: d.source, text: d.text,
 		baseURI: d.baseURI, serial: lastSerial.Add(1), parsed: d.parsed.renumbered(moved),
 	}
-	if n.doc != d || moved[n.index] == moved[n.index+1] {
-		return out, Node{}
+	if moved[n.index] == moved[n.index+1] {
+		return Node{}
 	}
-	return out, Node{out, moved[n.index], n.binding}
+	return Node{out, moved[n.index], n.binding}
 }
 
 func (p *parsedDetails) renumbered(moved []int32) *parsedDetails {
