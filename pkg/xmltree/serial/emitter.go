@@ -189,7 +189,7 @@ func (e *emitter) Text(text string, mode xmltree.TextMode) {
 		e.settle()
 	}
 	if e.indenting {
-		e.noteText(text, mode)
+		e.noteText(text)
 	}
 	switch {
 	case mode == xmltree.PlainText || !e.markup:

@@ -6,8 +6,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
-
-	"harvest/pkg/xmltree"
 )
 
 // rules name a place in the output, by what has to be escaped there. Each is
@@ -142,7 +140,7 @@ func (e *emitter) flushText() {
 	text := string(e.gathered)
 	e.gathered = e.gathered[:0]
 	if e.indenting {
-		e.noteText(text, xmltree.AnyText)
+		e.noteText(text)
 	}
 	if e.format.params.NormalizationForm == fullyNormalized && !norm.NFC.PropertiesString(text).BoundaryBefore() {
 		e.failf("SERE0012", "fully normalized text cannot start with a combining character")

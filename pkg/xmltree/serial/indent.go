@@ -78,8 +78,8 @@ func (e *emitter) indentMisc() {
 }
 
 // noteText is called before text is written.
-func (e *emitter) noteText(text string, mode xmltree.TextMode) {
-	if e.html || e.cdata || mode == xmltree.UnescapedText || !xmltree.IsWhitespace(text) {
+func (e *emitter) noteText(text string) {
+	if e.html || e.cdata || !xmltree.IsWhitespace(text) {
 		e.last, e.space = afterText, -1
 	} else if e.space < 0 {
 		e.space = len(e.buf)
