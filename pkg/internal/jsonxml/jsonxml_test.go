@@ -43,7 +43,7 @@ func TestToJSON(t *testing.T) {
 }
 
 func TestToXMLRefusesBadJSON(t *testing.T) {
-	for _, text := range []string{"", "[1,]", "1 2", `{"a"}`, "01", strings.Repeat("[", 2*maxDepth) + strings.Repeat("]", 2*maxDepth)} {
+	for _, text := range []string{"", "[1,]", "1 2", `{"a"}`, "01", strings.Repeat("[", 1e5) + strings.Repeat("]", 1e5)} {
 		if _, err := ToXML(text, ""); errcode.Of(err) != "FOJS0001" {
 			t.Errorf("%.20q: got %v", text, err)
 		}

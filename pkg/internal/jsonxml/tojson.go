@@ -3,6 +3,7 @@
 package jsonxml
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -13,8 +14,8 @@ import (
 	"harvest/pkg/xmltree"
 )
 
-// maxDepth bounds nesting, which both directions handle by recursion.
-const maxDepth = 10_000
+// maxDepth bounds the recursion, and what indenting can add to a line.
+const maxDepth = 1000
 
 // ToJSON implements fn:xml-to-json for a document or element.
 func ToJSON(n xmltree.Node) (string, error) {
@@ -224,4 +225,13 @@ func escapeLength(s string) int {
 		return 6
 	}
 	return 0
+}
+
+// Indent spreads the result of [ToJSON] over lines, for the option indent.
+func Indent(text string) (string, error) {
+	var b bytes.Buffer
+	if err := json.Indent(&b, []byte(text), "", "  "); err != nil {
+		return "", errInvalid("%v", err)
+	}
+	return b.String(), nil
 }
