@@ -1,0 +1,277 @@
+package xpeval
+
+import (
+	"cmp"
+	"time"
+
+	"harvest/pkg/internal/collation"
+	"harvest/pkg/internal/temporal"
+	"harvest/pkg/internal/xdm"
+	"harvest/pkg/xmltree"
+)
+
+// Focus is the context item, position and size. The zero Focus is absent.
+type Focus struct {
+	Item           xdm.Item
+	Position, Size int
+}
+
+// Limits bound single values. A zero field takes its default.
+type Limits struct {
+	// Items is the most items that may be on the stack at once, and so the
+	// length of the longest sequence. Each takes 24 bytes.
+	Items int
+	// StringBytes is the size of the longest string that a function may make.
+	StringBytes int
+}
+
+// The default limits.
+const (
+	DefaultItems       = 10_000_000
+	DefaultStringBytes = 256 << 20
+)
+
+// Resources is how expressions reach outside. Addresses have been resolved
+// against the static base URI. A nil function refuses everything.
+type Resources struct {
+	// Document must return the same node whenever it is given the same address.
+	Document func(uri string) (xmltree.Node, error)
+	// Collection is given "" for the default collection.
+	Collection func(uri string) (xdm.Sequence, error)
+	// Trace is given the arguments of fn:trace, which it must not keep.
+	Trace func(label string, value xdm.Sequence)
+}
+
+// Context is the dynamic context, with the working memory of one goroutine.
+// The zero Context is ready for use; keep it, and Reset it between runs.
+//
+// Sequences are built on a stack. Whoever calls Expr.Eval or Expr.Push takes a
+// Mark before and Releases it when the result is no longer needed. Until then
+// the result stays valid, whatever is evaluated meanwhile.
+type Context struct {
+	Focus
+	// Vars is the current frame: the values of local variables, by slot.
+	Vars []xdm.Sequence
+	// Host is for the host's own functions and variables.
+	Host      any
+	Resources Resources
+	Limits    Limits
+	// Now is the current time, and its zone the implicit timezone. If it is
+	// zero when first needed, it is set from the clock, in UTC.
+	Now time.Time
+	// Interrupt, if set, is called every so often. It may raise an error.
+	Interrupt func()
+	// Allocated is the total size of the strings made since Reset.
+	Allocated int64
+
+	stack  xdm.Sequence
+	frames []xdm.Sequence
+	kept   xdm.Sequence
+	fuel   int
+}
+
+// Reset drops all values, so that c holds on to no document. It keeps Host,
+// Resources, Limits and Interrupt.
+func (c *Context) Reset() {
+	c.Focus, c.Vars, c.kept, c.Now, c.Allocated = Focus{}, nil, nil, time.Time{}, 0
+	c.stack, c.frames = recycle(c.stack), recycle(c.frames)
+}
+
+func recycle[S ~[]E, E any](s S) S {
+	const worthClearing = 4096
+	if cap(s) > worthClearing {
+		return nil
+	}
+	clear(s[:cap(s)])
+	return s[:0]
+}
+
+// Mark returns the height of the stack.
+func (c *Context) Mark() int { return len(c.stack) }
+
+// Release pops everything pushed since the mark.
+func (c *Context) Release(mark int) { c.stack = c.stack[:mark] }
+
+// Since returns everything pushed since the mark.
+func (c *Context) Since(mark int) xdm.Sequence { return c.stack[mark:len(c.stack):len(c.stack)] }
+
+// Push pushes an item, which must exist.
+func (c *Context) Push(it xdm.Item) { c.stack = append(c.stack, it) }
+
+// PushAll pushes a sequence.
+func (c *Context) PushAll(seq xdm.Sequence) {
+	if len(seq) == 1 {
+		c.Push(seq[0])
+		return
+	}
+	c.reserve(len(seq))
+	c.stack = append(c.stack, seq...)
+}
+
+// Single pushes an item, if it exists, and returns it as a sequence.
+func (c *Context) Single(it xdm.Item) xdm.Sequence {
+	mark := len(c.stack)
+	if it.Exists() {
+		c.Push(it)
+	}
+	return c.Since(mark)
+}
+
+// Replace pops everything since the mark and pushes seq, which may be among it.
+func (c *Context) Replace(mark int, seq xdm.Sequence) { c.stack = append(c.stack[:mark], seq...) }
+
+// Keep copies a sequence off the stack, so that it stays valid for ever. The
+// result is never nil.
+func (c *Context) Keep(seq xdm.Sequence) xdm.Sequence {
+	const chunk = 32
+	if c.kept == nil || len(seq) > cap(c.kept) {
+		c.kept = make(xdm.Sequence, 0, max(chunk, len(seq)))
+	}
+	c.kept = append(c.kept, seq...)
+	copied := c.kept[:len(seq):len(seq)]
+	c.kept = c.kept[len(seq):]
+	return copied
+}
+
+// NewFrame returns empty slots, for the caller to fill and assign to Vars.
+// Frames are freed in the reverse order.
+func (c *Context) NewFrame(slots int) []xdm.Sequence {
+	top := len(c.frames)
+	if top+slots > cap(c.frames) {
+		// Frames in use stay where they are, so nothing is copied.
+		c.frames = make([]xdm.Sequence, top, 2*(top+slots)+32)
+	}
+	c.frames = c.frames[:top+slots]
+	frame := c.frames[top : top+slots : top+slots]
+	clear(frame)
+	return frame
+}
+
+// FreeFrame gives back the newest frame.
+func (c *Context) FreeFrame(frame []xdm.Sequence) { c.frames = c.frames[:len(c.frames)-len(frame)] }
+
+// State is what must be put back after an error has been caught.
+type State struct {
+	focus         Focus
+	vars          []xdm.Sequence
+	stack, frames int
+}
+
+// Save returns the current state.
+func (c *Context) Save() State { return State{c.Focus, c.Vars, len(c.stack), len(c.frames)} }
+
+// Restore returns to a saved state.
+func (c *Context) Restore(s State) {
+	c.Focus, c.Vars, c.stack, c.frames = s.focus, s.vars, c.stack[:s.stack], c.frames[:s.frames]
+}
+
+// Work accounts for about n steps of work, and checks the limits now and then.
+// Every loop whose length the input decides must call it.
+func (c *Context) Work(n int) {
+	if c.fuel -= n; c.fuel < 0 {
+		c.poll()
+	}
+}
+
+func (c *Context) poll() {
+	c.fuel = 4096
+	c.checkItems(0)
+	if c.Interrupt != nil {
+		c.Interrupt()
+	}
+}
+
+func (c *Context) checkItems(more int) {
+	if limit := cmp.Or(c.Limits.Items, DefaultItems); more > limit-len(c.stack) {
+		xdm.RaiseLimit("sequences hold more than the limit of %d items", limit)
+	}
+}
+
+// reserve accounts for items about to be pushed.
+func (c *Context) reserve(items int) {
+	c.checkItems(items)
+	c.Work(items)
+}
+
+// Allocate accounts for a string of the given size, before it is made if possible.
+func (c *Context) Allocate(size int) {
+	c.checkString(size)
+	c.Allocated += int64(size)
+	c.scan(size)
+}
+
+func (c *Context) checkString(size int) {
+	if limit := cmp.Or(c.Limits.StringBytes, DefaultStringBytes); size > limit {
+		xdm.RaiseLimit("a string is longer than the limit of %d bytes", limit)
+	}
+}
+
+// scan accounts for reading a string of the given size.
+func (c *Context) scan(size int) { c.Work(size >> 5) }
+
+// made accounts for a new string and returns it.
+func (c *Context) made(s string) string {
+	c.Allocate(len(s))
+	return s
+}
+
+// Moment returns the current date and time.
+func (c *Context) Moment() temporal.Moment {
+	if c.Now.IsZero() {
+		c.Now = time.Now().UTC().Truncate(time.Millisecond)
+	}
+	return temporal.FromTime(c.Now)
+}
+
+// Zone returns the implicit timezone.
+func (c *Context) Zone() temporal.Zone {
+	if c.Now.Location() == time.UTC {
+		return 0
+	}
+	_, seconds := c.Now.Zone()
+	return temporal.Zone(seconds / 60)
+}
+
+// Comparer returns the rules for comparing values under a collation.
+func (c *Context) Comparer(coll *collation.Collation) xdm.Comparer {
+	return xdm.Comparer{Collation: coll, Zone: c.Zone()}
+}
+
+// ContextItem returns the context item, and raises an error if there is none.
+func (c *Context) ContextItem() xdm.Item {
+	if !c.Item.Exists() {
+		raiseNoFocus()
+	}
+	return c.Item
+}
+
+func raiseNoFocus() { xdm.Raise("XPDY0002", "there is no context item here") }
+
+// ContextNode returns the context item, and raises an error unless it is a node.
+func (c *Context) ContextNode() xmltree.Node {
+	n := c.Item.Node()
+	if n.IsZero() {
+		xdm.Raise("XPTY0020", "the context item is an %s, but a node is needed", c.ContextItem().Type())
+	}
+	return n
+}
+
+// Join is strings.Join within the limits.
+func (c *Context) Join(parts []string, separator string) string {
+	switch len(parts) {
+	case 0:
+		return ""
+	case 1:
+		return parts[0]
+	}
+	size := len(separator) * (len(parts) - 1)
+	for _, part := range parts {
+		size += len(part)
+	}
+	c.Allocate(size)
+	out := append(make([]byte, 0, size), parts[0]...)
+	for _, part := range parts[1:] {
+		out = append(append(out, separator...), part...)
+	}
+	return xdm.Freeze(out)
+}

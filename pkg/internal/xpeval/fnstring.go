@@ -1,0 +1,342 @@
+package xpeval
+
+import (
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+	"golang.org/x/text/unicode/norm"
+
+	"harvest/pkg/internal/collation"
+	"harvest/pkg/internal/xdm"
+	"harvest/pkg/xmltree"
+)
+
+func (l library) addStrings() {
+	l.add("string", oneString, func(call *Call) Expr { return Expr{Str: call.Args[0].Str} }, optionalItem).orContextItem()
+	l.add("concat", oneString, concat, optionalAtomic, optionalAtomic).variadic = true
+	l.add("string-join", oneString, stringJoin, anyAtomics, oneString).optionally(1)
+	l.add("string-length", oneInteger, stringLength, optionalString).orContextString()
+	l.add("substring", oneString, substring, optionalString, oneDouble, oneDouble).optionally(1)
+	l.add("translate", oneString, translate, optionalString, oneString, oneString)
+	l.add("normalize-space", oneString, mapString(xdm.NormalizeSpace), optionalString).orContextString()
+	l.add("upper-case", oneString, mapString(upperCase), optionalString)
+	l.add("lower-case", oneString, mapString(lowerCase), optionalString)
+	l.add("normalize-unicode", oneString, normalizeUnicode, optionalString, oneString).optionally(1)
+	l.add("codepoints-to-string", oneString, codepointsToString, xdm.Integer.Star())
+	l.add("string-to-codepoints", xdm.Integer.Star(), stringToCodepoints, optionalString)
+	l.add("codepoint-equal", xdm.Boolean.Optional(), codepointEqual, optionalString, optionalString)
+	l.add("compare", xdm.Integer.Optional(), compareStrings, optionalString, optionalString, oneString).optionally(1)
+	l.add("contains-token", oneBoolean, containsToken, anyStrings, oneString, oneString).optionally(1)
+	l.add("default-collation", oneString, func(call *Call) Expr { return *Constant(xdm.NewString(call.Collation.URI())) })
+
+	test := func(name string, plain func(s, sub string) bool, collated func(*collation.Collation, string, string) bool) {
+		l.add(name, oneBoolean, func(call *Call) Expr { return Expr{Bool: search(call, plain, collated)} },
+			optionalString, optionalString, oneString).optionally(1)
+	}
+	test("starts-with", strings.HasPrefix, (*collation.Collation).HasPrefix)
+	test("ends-with", strings.HasSuffix, (*collation.Collation).HasSuffix)
+	test("contains", strings.Contains, func(coll *collation.Collation, s, sub string) bool {
+		start, _ := coll.Index(s, sub)
+		return start >= 0
+	})
+	cut := func(name string, part func(*collation.Collation, string, string) string) {
+		l.add(name, oneString, func(call *Call) Expr { return Expr{Str: search(call, nil, part)} },
+			optionalString, optionalString, oneString).optionally(1)
+	}
+	cut("substring-before", func(coll *collation.Collation, s, sub string) string {
+		start, _ := coll.Index(s, sub)
+		return s[:max(start, 0)]
+	})
+	cut("substring-after", func(coll *collation.Collation, s, sub string) string {
+		if _, end := coll.Index(s, sub); end >= 0 {
+			return s[end:]
+		}
+		return ""
+	})
+}
+
+// search compiles a function of two strings and a collation. If plain is not
+// nil, it does the same for the code point collation.
+func search[T any](call *Call, plain func(s, sub string) T, collated func(*collation.Collation, string, string) T) func(*Context) T {
+	text, sub := call.Args[0].Str, call.Args[1].Str
+	if plain != nil && len(call.Args) == 2 && call.Collation == nil {
+		return func(c *Context) T {
+			s := text(c)
+			c.scan(len(s))
+			return plain(s, sub(c))
+		}
+	}
+	coll := call.collation(2)
+	return func(c *Context) T {
+		s := text(c)
+		c.scan(len(s))
+		return collated(coll(c), s, sub(c))
+	}
+}
+
+// mapString compiles a function from a string to a string.
+func mapString(f func(string) string) func(*Call) Expr {
+	return func(call *Call) Expr {
+		arg := call.Args[0].Str
+		return Expr{Str: func(c *Context) string { return c.made(f(arg(c))) }}
+	}
+}
+
+func concat(call *Call) Expr {
+	args := call.Args
+	return Expr{Str: func(c *Context) string {
+		var few [8]string
+		parts := few[:0]
+		for _, arg := range args {
+			if s := arg.Str(c); s != "" {
+				parts = append(parts, s)
+			}
+		}
+		return c.Join(parts, "")
+	}}
+}
+
+func stringJoin(call *Call) Expr {
+	items, separator := call.Args[0], call.optionalString(1)
+	return Expr{First: reducing(items, func(c *Context, seq xdm.Sequence) xdm.Item {
+		var few [16]string
+		parts := few[:0]
+		for _, it := range seq {
+			parts = append(parts, it.String())
+		}
+		return xdm.NewString(c.Join(parts, separator.Str(c)))
+	})}
+}
+
+func stringLength(call *Call) Expr {
+	arg := call.Args[0].Str
+	return counting(func(c *Context) int {
+		s := arg(c)
+		c.scan(len(s))
+		n := asciiPrefix(s)
+		return n + utf8.RuneCountInString(s[n:])
+	})
+}
+
+// asciiPrefix returns the number of ASCII bytes at the start of s.
+func asciiPrefix(s string) int {
+	i := 0
+	for ; i+8 <= len(s); i += 8 {
+		b := s[i : i+8]
+		word := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
+			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+		if word&0x8080808080808080 != 0 {
+			break
+		}
+	}
+	for i < len(s) && s[i] < utf8.RuneSelf {
+		i++
+	}
+	return i
+}
+
+// offsetOf returns the byte offset of the character after the first n.
+func offsetOf(s string, n int) int {
+	if n >= len(s) {
+		return len(s)
+	}
+	i := asciiPrefix(s[:n])
+	for n -= i; n > 0 && i < len(s); n-- {
+		for i++; i < len(s) && !utf8.RuneStart(s[i]); {
+			i++
+		}
+	}
+	return i
+}
+
+// window compiles the start and optional length that fn:substring and
+// fn:subsequence take. The result gives, for a value of the given size, the
+// selected range from 0.
+func window(call *Call) func(c *Context, size int) (from, to int) {
+	start, length := call.Args[1].Num, func(*Context) float64 { return math.Inf(1) }
+	open := len(call.Args) < 3
+	if !open {
+		length = call.Args[2].Num
+	}
+	return func(c *Context, size int) (from, to int) {
+		first := xdm.RoundHalfUp(start(c))
+		end := first + xdm.RoundHalfUp(length(c))
+		if open {
+			end = math.Inf(1)
+		}
+		if limit := float64(size + 1); first < end && first < limit && end > 1 {
+			return int(max(first, 1)) - 1, int(min(end, limit)) - 1
+		}
+		return 0, 0
+	}
+}
+
+func substring(call *Call) Expr {
+	text, selected := call.Args[0].Str, window(call)
+	return Expr{Str: func(c *Context) string {
+		s := text(c)
+		from, to := selected(c, len(s))
+		c.scan(from)
+		rest := s[offsetOf(s, from):]
+		if to == len(s) {
+			return rest
+		}
+		c.scan(to - from)
+		return rest[:offsetOf(rest, to-from)]
+	}}
+}
+
+// A translation is the table of fn:translate. It maps to -1 what it removes.
+type translation struct {
+	ascii  [utf8.RuneSelf]rune
+	others map[rune]rune
+}
+
+func newTranslation(from, to string) *translation {
+	t := new(translation)
+	for r := range t.ascii {
+		t.ascii[r] = rune(r)
+	}
+	sources, targets := []rune(from), []rune(to)
+	for i := len(sources) - 1; i >= 0; i-- { // the first occurrence wins
+		source, target := sources[i], rune(-1)
+		if i < len(targets) {
+			target = targets[i]
+		}
+		if source < utf8.RuneSelf {
+			t.ascii[source] = target
+			continue
+		}
+		if t.others == nil {
+			t.others = map[rune]rune{}
+		}
+		t.others[source] = target
+	}
+	return t
+}
+
+func (t *translation) of(r rune) rune {
+	if r < utf8.RuneSelf {
+		return t.ascii[r]
+	}
+	if target, ok := t.others[r]; ok {
+		return target
+	}
+	return r
+}
+
+func (t *translation) apply(s string) string {
+	for i, r := range s {
+		if t.of(r) == r {
+			continue
+		}
+		out := append(make([]byte, 0, len(s)), s[:i]...)
+		for _, r := range s[i:] {
+			if r = t.of(r); r >= 0 {
+				out = utf8.AppendRune(out, r)
+			}
+		}
+		return xdm.Freeze(out)
+	}
+	return s
+}
+
+func translate(call *Call) Expr {
+	text := call.Args[0].Str
+	table := prepared(call, call.Args[1], call.Args[2], func(from, to string) (*translation, error) {
+		return newTranslation(from, to), nil
+	})
+	return Expr{Str: func(c *Context) string { return c.made(table(c).apply(text(c))) }}
+}
+
+func upperCase(s string) string {
+	if asciiPrefix(s) == len(s) {
+		return strings.ToUpper(s)
+	}
+	return cases.Upper(language.Und).String(s)
+}
+
+func lowerCase(s string) string {
+	if asciiPrefix(s) == len(s) {
+		return strings.ToLower(s)
+	}
+	return cases.Lower(language.Und).String(s)
+}
+
+func normalizeUnicode(call *Call) Expr {
+	return Expr{Str: func(c *Context) string {
+		s, form := call.Args[0].Str(c), "NFC"
+		if len(call.Args) > 1 {
+			form = strings.ToUpper(xdm.TrimSpace(call.Args[1].Str(c)))
+		}
+		switch form {
+		case "":
+		case "NFC":
+			s = norm.NFC.String(s)
+		case "NFD":
+			s = norm.NFD.String(s)
+		case "NFKC":
+			s = norm.NFKC.String(s)
+		case "NFKD":
+			s = norm.NFKD.String(s)
+		default:
+			xdm.Raise("FOCH0003", "the normalisation form %s is not supported", xdm.Quote(form))
+		}
+		return c.made(s)
+	}}
+}
+
+func codepointsToString(call *Call) Expr {
+	return Expr{First: reducing(call.Args[0], func(c *Context, seq xdm.Sequence) xdm.Item {
+		out := make([]byte, 0, len(seq))
+		for _, it := range seq {
+			n := it.ClampedInt()
+			if n < 0 || n > utf8.MaxRune || !xmltree.IsChar(rune(n)) {
+				xdm.Raise("FOCH0001", "%s is not the code point of an XML character", it)
+			}
+			out = utf8.AppendRune(out, rune(n))
+		}
+		return xdm.NewString(c.made(xdm.Freeze(out)))
+	})}
+}
+
+func stringToCodepoints(call *Call) Expr {
+	return Expr{Push: func(c *Context) {
+		s := call.Args[0].Str(c)
+		c.reserve(utf8.RuneCountInString(s))
+		for _, r := range s {
+			c.Push(xdm.NewInteger(int64(r)))
+		}
+	}}
+}
+
+func codepointEqual(call *Call) Expr {
+	return *binary(xdm.Boolean, call.Args[0], call.Args[1], func(_ *Context, x, y xdm.Item) xdm.Item {
+		return xdm.NewBoolean(x.String() == y.String())
+	})
+}
+
+func compareStrings(call *Call) Expr {
+	coll := call.collation(2)
+	return *binary(xdm.Integer, call.Args[0], call.Args[1], func(c *Context, x, y xdm.Item) xdm.Item {
+		return xdm.NewInteger(int64(coll(c).Compare(x.String(), y.String())))
+	})
+}
+
+func containsToken(call *Call) Expr {
+	collationOf := call.collation(2)
+	return Expr{First: reducing(call.Args[0], func(c *Context, seq xdm.Sequence) xdm.Item {
+		coll, wanted := collationOf(c), xdm.TrimSpace(call.Args[1].Str(c))
+		for _, it := range seq {
+			for _, token := range xdm.Fields(it.String()) {
+				if c.Work(1); coll.Equal(token, wanted) {
+					return xdm.NewBoolean(true)
+				}
+			}
+		}
+		return xdm.NewBoolean(false)
+	})}
+}

@@ -1,0 +1,160 @@
+package xpeval
+
+import (
+	"strings"
+
+	"harvest/pkg/internal/xdm"
+)
+
+func (l library) addURIs() {
+	escaping := func(name string, keep func(b byte) bool) {
+		l.add(name, oneString, mapString(func(s string) string { return percentEncode(s, keep) }), optionalString)
+	}
+	escaping("encode-for-uri", func(b byte) bool { return isAlphanumeric(b) || strings.IndexByte("-_.~", b) >= 0 })
+	escaping("iri-to-uri", func(b byte) bool { return ' ' < b && b <= '~' && strings.IndexByte("<>\"{}|\\^`", b) < 0 })
+	escaping("escape-html-uri", func(b byte) bool { return ' ' <= b && b <= '~' })
+	l.add("resolve-uri", optionalURI, resolveURI, optionalString, oneString).optionally(1)
+	l.add("static-base-uri", optionalURI, func(call *Call) Expr {
+		return Expr{First: func(*Context) xdm.Item { return uriIfAny(call.BaseURI) }}
+	})
+}
+
+func uriIfAny(uri string) xdm.Item {
+	if uri == "" {
+		return xdm.Item{}
+	}
+	return xdm.NewText(xdm.AnyURI, uri)
+}
+
+func isLetter(b byte) bool       { return 'a' <= b|0x20 && b|0x20 <= 'z' }
+func isAlphanumeric(b byte) bool { return isLetter(b) || '0' <= b && b <= '9' }
+
+func percentEncode(s string, keep func(byte) bool) string {
+	const digits = "0123456789ABCDEF"
+	clean := 0
+	for clean < len(s) && keep(s[clean]) {
+		clean++
+	}
+	if clean == len(s) {
+		return s
+	}
+	out := append(make([]byte, 0, len(s)+16), s[:clean]...)
+	for _, b := range []byte(s[clean:]) {
+		if keep(b) {
+			out = append(out, b)
+		} else {
+			out = append(out, '%', digits[b>>4], digits[b&15])
+		}
+	}
+	return xdm.Freeze(out)
+}
+
+// A reference is a URI reference in the five parts of RFC 3986, each with its
+// delimiter. Unlike net/url it keeps every character as it was written.
+type reference struct{ scheme, authority, path, query, fragment string }
+
+func splitReference(s string) (r reference) {
+	if i := strings.IndexByte(s, '#'); i >= 0 {
+		s, r.fragment = s[:i], s[i:]
+	}
+	if i := strings.IndexByte(s, '?'); i >= 0 {
+		s, r.query = s[:i], s[i:]
+	}
+	if i := strings.IndexAny(s, ":/"); i >= 0 && s[i] == ':' {
+		r.scheme, s = s[:i+1], s[i+1:]
+	}
+	if rest, ok := strings.CutPrefix(s, "//"); ok {
+		end := 2 + strings.IndexByte(rest+"/", '/')
+		r.authority, s = s[:end], s[end:]
+	}
+	r.path = s
+	return r
+}
+
+func (r reference) String() string { return r.scheme + r.authority + r.path + r.query + r.fragment }
+
+// validURI checks the scheme, the escapes and the fragment, and lets pass the
+// characters that iri-to-uri would escape.
+func validURI(s string) bool {
+	r := splitReference(s)
+	for i, b := range []byte(r.scheme) {
+		if !isLetter(b) && (i == 0 || !isAlphanumeric(b) && strings.IndexByte("+-.:", b) < 0) {
+			return false
+		}
+	}
+	for _, escape := range strings.Split(s, "%")[1:] {
+		if len(escape) < 2 || strings.Trim(escape[:2], "0123456789abcdefABCDEF") != "" {
+			return false
+		}
+	}
+	return strings.Count(r.fragment, "#") <= 1
+}
+
+// ResolveURI resolves a reference against a base (RFC 3986, 5.2). An absolute
+// reference is returned as it is.
+func ResolveURI(ref, base string) string {
+	r, b := splitReference(ref), splitReference(base)
+	if r.scheme != "" || base == "" {
+		return ref
+	}
+	r.scheme = b.scheme
+	if r.authority == "" {
+		r.authority = b.authority
+		switch {
+		case r.path == "":
+			if r.path = b.path; r.query == "" {
+				r.query = b.query
+			}
+		case r.path[0] == '/':
+		case b.authority != "" && b.path == "":
+			r.path = "/" + r.path
+		default:
+			r.path = b.path[:strings.LastIndexByte(b.path, '/')+1] + r.path
+		}
+	}
+	r.path = removeDotSegments(r.path)
+	return r.String()
+}
+
+func removeDotSegments(path string) string {
+	var out []string
+	segments := strings.Split(path, "/")
+	for i, segment := range segments {
+		if segment != "." && segment != ".." {
+			out = append(out, segment)
+			continue
+		}
+		if segment == ".." && (len(out) > 1 || len(out) == 1 && out[0] != "") {
+			out = out[:len(out)-1]
+		}
+		if i == len(segments)-1 {
+			out = append(out, "")
+		}
+	}
+	return strings.Join(out, "/")
+}
+
+func (s *Static) absolute(ref string) string { return ResolveURI(ref, s.BaseURI) }
+
+func resolveURI(call *Call) Expr {
+	return Expr{First: func(c *Context) xdm.Item {
+		it := call.Args[0].First(c)
+		if !it.Exists() {
+			return it
+		}
+		ref, base := it.String(), call.BaseURI
+		if len(call.Args) > 1 {
+			base = call.Args[1].Str(c)
+		}
+		switch b := splitReference(base); {
+		case !validURI(ref):
+			xdm.Raise("FORG0002", "%s is not a valid URI", xdm.Quote(ref))
+		case splitReference(ref).scheme != "":
+		case base == "" && len(call.Args) == 1:
+			xdm.Raise("FONS0005", "there is no base URI against which to resolve %s", xdm.Quote(ref))
+		case !validURI(base) || b.scheme == "" || b.fragment != "" || b.authority == "" && !strings.Contains(b.path, "/"):
+			xdm.Raise("FORG0002", "%s cannot serve as a base URI", xdm.Quote(base))
+		}
+		return xdm.NewText(xdm.AnyURI, c.made(ResolveURI(ref, base)))
+	}}
+}

@@ -1,0 +1,173 @@
+package xpeval
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"harvest/pkg/internal/xdm"
+	"harvest/pkg/internal/xpsyntax"
+	"harvest/pkg/xmltree"
+)
+
+// An indexPlan says how a step such as row[@code = $x] can find its nodes
+// through an index, on documents big enough and searched often enough.
+type indexPlan struct {
+	test     xdm.NodeTest
+	key      *Expr // depends on the candidate alone
+	wanted   *Expr // the same for all candidates
+	smallest int   // the size of the smallest subtree worth looking up
+	identity any   // equal for plans that can share an index
+}
+
+// An index lists the elements of one document by the text of their keys. It is
+// kept with the document, and so shared by all who read that.
+type index struct {
+	scanned atomic.Int64 // nodes searched without it so far
+	once    sync.Once
+	nodes   map[string][]int32 // nil if a key raised an error
+}
+
+// scansBeforeIndexing is about how many scans of a document cost as much as indexing it.
+const scansBeforeIndexing = 8
+
+// rewriteIndexedStep plans an index if the step's first filter is an equality
+// between something of the candidate's and something fixed.
+func (k *compiler) rewriteIndexedStep(s *step) {
+	if len(s.filters) == 0 || s.test.Kind() != xmltree.ElementNode ||
+		s.axis != xpsyntax.Child && s.axis != xpsyntax.Descendant {
+		return
+	}
+	key, wanted, ok := k.equality(s.filters[0])
+	if !ok || key.Uses != UsesItem || key.bound != 0 || !key.isTextual() || wanted.Uses&(s.loop.varies|Volatile) != 0 {
+		return
+	}
+	plan := &indexPlan{test: s.test, key: key, wanted: wanted, smallest: 128}
+	plan.identity = plan
+	if name := key.attributeName(); !name.IsZero() && s.test.IsPlain() {
+		plan.identity = [2]xmltree.Name{s.test.Name, name}
+		if wanted.constant {
+			plan.smallest = 2048 // the fused scan is that fast
+		}
+	}
+	s.index = plan
+}
+
+// follow is the function follow by way of the index. It reports false if the
+// index is not to be used.
+func (p *indexPlan) follow(c *Context, steps []*step, origin xmltree.Node, all bool) (found xmltree.Node, ok bool) {
+	size := shimSize(origin)
+	if size < p.smallest {
+		return found, false
+	}
+	nodes := p.indexOf(c, origin.Document(), size)
+	if nodes == nil {
+		return found, false
+	}
+	s := steps[0]
+	c.Item = xdm.NewNode(origin) // for the sake of a path that starts with /
+	s.loop.enter(c)
+	candidates, ok := p.candidates(c, nodes)
+	if !ok {
+		return found, false
+	}
+	start, _ := origin.Position()
+	from, _ := slices.BinarySearch(candidates, int32(start+1))
+	position := 0
+	for _, i := range candidates[from:] {
+		if c.Work(1); int(i) >= start+size {
+			break
+		}
+		n := origin.Document().At(int(i), 0)
+		if s.axis == xpsyntax.Child && n.Parent() != origin || !s.passes(c, n) {
+			continue
+		}
+		if position++; position < s.position {
+			continue
+		}
+		if found = reach(c, steps[1:], n, all); !found.IsZero() || s.position != 0 {
+			break
+		}
+	}
+	return found, true
+}
+
+// candidates returns in order the elements with a wanted key. It reports false
+// unless the wanted values compare as text. An error is left for the scan to
+// raise, which it does only if there is a node to compare.
+func (p *indexPlan) candidates(c *Context, nodes map[string][]int32) (list []int32, ok bool) {
+	state := c.Save()
+	defer c.Restore(state)
+	var wanted xdm.Sequence
+	if !succeeds(func() { wanted = p.wanted.Eval(c) }) {
+		return nil, false
+	}
+	for _, it := range wanted {
+		if !it.IsTextual() {
+			return nil, false
+		}
+	}
+	if len(wanted) == 1 {
+		return nodes[wanted[0].String()], true
+	}
+	seen := map[string]bool{}
+	for _, it := range wanted {
+		if text := it.String(); !seen[text] {
+			seen[text] = true
+			list = append(list, nodes[text]...)
+		}
+	}
+	c.Work(len(wanted) + len(list))
+	slices.Sort(list)
+	return slices.Compact(list), true
+}
+
+// succeeds calls f and reports whether it raised no error. Limits are not caught.
+func succeeds(f func()) bool {
+	err := attempt(f)
+	if err != nil && xdm.AsError(err, "").Limit {
+		panic(err)
+	}
+	return err == nil
+}
+
+func (p *indexPlan) indexOf(c *Context, doc *xmltree.Document, scanning int) map[string][]int32 {
+	entry, ok := shimCache(doc).Load(p.identity)
+	if !ok {
+		entry, _ = shimCache(doc).LoadOrStore(p.identity, new(index))
+	}
+	x := entry.(*index)
+	if worth := scansBeforeIndexing * int64(doc.Len()); x.scanned.Load() < worth {
+		x.scanned.Add(int64(scanning))
+		return nil
+	}
+	x.once.Do(func() {
+		// Should a limit interrupt this run, a later one starts afresh.
+		shimCache(doc).Delete(p.identity)
+		state := c.Save()
+		succeeds(func() { x.nodes = p.build(c, doc) })
+		c.Restore(state)
+		shimCache(doc).Store(p.identity, x)
+	})
+	return x.nodes
+}
+
+func (p *indexPlan) build(c *Context, doc *xmltree.Document) map[string][]int32 {
+	nodes := map[string][]int32{}
+	for n := doc.Root(); !n.IsZero(); n = n.Next() {
+		if c.Work(1); !p.test.Matches(n) {
+			continue
+		}
+		mark := c.Mark()
+		i, _ := n.Position()
+		c.Item = xdm.NewNode(n)
+		for _, key := range p.key.Eval(c) {
+			text := key.String()
+			if list := nodes[text]; len(list) == 0 || list[len(list)-1] != int32(i) {
+				nodes[text] = append(list, int32(i))
+			}
+		}
+		c.Release(mark)
+	}
+	return nodes
+}

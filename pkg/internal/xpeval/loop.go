@@ -1,0 +1,164 @@
+package xpeval
+
+import (
+	"slices"
+
+	"harvest/pkg/internal/xdm"
+	"harvest/pkg/internal/xpsyntax"
+)
+
+// A loop is an expression that evaluates a body many times.
+type loop struct {
+	varies   Uses  // the parts of the focus that change
+	bindings int   // how many variables are bound outside it
+	hoisted  []int // the slots that remember invariant values
+}
+
+// enter forgets the values remembered when the loop last ran.
+func (l *loop) enter(c *Context) {
+	for _, slot := range l.hoisted {
+		c.Vars[slot] = nil
+	}
+}
+
+func boundBit(depth int) uint64 { return 1 << min(depth, 63) }
+
+func (l *loop) invariant(e *Expr) bool {
+	return e.Uses&(l.varies|Volatile) == 0 && e.bound < boundBit(l.bindings)
+}
+
+func (k *compiler) newLoop(varies Uses) *loop {
+	return &loop{varies: varies, bindings: len(k.bindings)}
+}
+
+// body compiles the body of a loop, given the type of its context item.
+func (k *compiler) body(s *xpsyntax.Expr, l *loop, focus xdm.SequenceType) *Expr {
+	outerLoop, outerFocus := k.loop, k.focus
+	k.loop, k.focus = l, focus.Times(xdm.One)
+	e := k.compile(s)
+	k.loop, k.focus = outerLoop, outerFocus
+	return e
+}
+
+// rewriteInvariants hoists out of the innermost loop the operands that do not
+// change in it, of an operation that does. Each is evaluated when first needed,
+// so that it raises no error that it would not have raised in place.
+func (k *compiler) rewriteInvariants(operands []*Expr) {
+	l := k.loop
+	if k.NoRewrites || l == nil || !slices.ContainsFunc(operands, func(e *Expr) bool { return !l.invariant(e) }) {
+		return
+	}
+	for i, e := range operands {
+		if l.invariant(e) && !e.trivial && !e.isRange() {
+			operands[i] = k.hoist(e)
+		}
+	}
+}
+
+func (k *compiler) hoist(e *Expr) *Expr {
+	slot := k.NewSlot()
+	k.loop.hoisted = append(k.loop.hoisted, slot)
+	eval := func(c *Context) xdm.Sequence {
+		if c.Vars[slot] == nil {
+			mark := c.Mark()
+			c.Vars[slot] = c.Keep(e.Eval(c))
+			c.Release(mark)
+		}
+		return c.Vars[slot]
+	}
+	return derive(Expr{
+		Type: e.Type, Uses: UsesLocals, trivial: true, Eval: eval,
+		First: func(c *Context) xdm.Item { return eval(c).First() },
+	}, e)
+}
+
+// bind compiles the body of an expression that binds a variable of type t.
+// The loop is nil if the body is evaluated only once.
+func (k *compiler) bind(s *xpsyntax.Expr, t xdm.SequenceType, l *loop) (slot int, body *Expr) {
+	depth := len(k.bindings)
+	slot = k.NewSlot()
+	variable := Local(slot, t)
+	variable.Uses, variable.bound = 0, boundBit(depth)
+	if l == nil {
+		l = k.loop
+	}
+	k.bindings = append(k.bindings, binding{s.Name, variable})
+	closed := *k.body(s.Args[1], l, k.focus)
+	k.bindings = k.bindings[:depth]
+	if depth < 63 { // deeper variables share the last bit
+		closed.bound &^= boundBit(depth)
+	}
+	closed.Uses |= UsesRun // it needs a frame, which there is not at compile time
+	return slot, &closed
+}
+
+func (k *compiler) let(s *xpsyntax.Expr) *Expr {
+	value := k.compile(s.Args[0])
+	slot, body := k.bind(s, value.Type, nil)
+	return derive(Expr{Type: body.Type, Eval: func(c *Context) xdm.Sequence {
+		c.Vars[slot] = value.Eval(c)
+		return body.Eval(c)
+	}}, value, body)
+}
+
+func (k *compiler) forEach(s *xpsyntax.Expr) *Expr {
+	in, l := k.compile(s.Args[0]), k.newLoop(0)
+	slot, body := k.bind(s, in.Type.Times(xdm.One), l)
+	t := body.Type.Times(product(in.Type.Occurs, body.Type.Occurs))
+	return derive(Expr{Type: t, Push: func(c *Context) {
+		mark := c.Mark()
+		items := in.Eval(c)
+		results := c.Mark()
+		l.enter(c)
+		for i := range items {
+			c.Work(1)
+			c.Vars[slot] = items[i : i+1 : i+1]
+			body.Push(c)
+		}
+		c.Replace(mark, c.Since(results))
+	}}, in, body)
+}
+
+func (k *compiler) quantified(s *xpsyntax.Expr) *Expr {
+	in, l := k.compile(s.Args[0]), k.newLoop(0)
+	slot, body := k.bind(s, in.Type.Times(xdm.One), l)
+	decisive := s.Op == xpsyntax.Some
+	return predicate(func(c *Context) bool {
+		mark := c.Mark()
+		items := in.Eval(c)
+		l.enter(c)
+		i := 0
+		for ; i < len(items); i++ {
+			c.Work(1)
+			c.Vars[slot] = items[i : i+1 : i+1]
+			if body.Bool(c) == decisive {
+				break
+			}
+		}
+		c.Release(mark)
+		return i < len(items) == decisive
+	}, in, body)
+}
+
+func (k *compiler) simpleMap(s *xpsyntax.Expr) *Expr {
+	in, l := k.compile(s.Args[0]), k.newLoop(UsesFocus)
+	return mapping(in, l, k.body(s.Args[1], l, in.Type))
+}
+
+// mapping evaluates body with each item of in as the focus.
+func mapping(in *Expr, l *loop, body *Expr) *Expr {
+	t := body.Type.Times(product(in.Type.Occurs, body.Type.Occurs))
+	return derive(Expr{Type: t, Push: func(c *Context) {
+		mark, outer := c.Mark(), c.Focus
+		items := in.Eval(c)
+		results := c.Mark()
+		l.enter(c)
+		for i, it := range items {
+			c.Work(1)
+			c.Focus = Focus{it, i + 1, len(items)}
+			body.Push(c)
+		}
+		c.Focus = outer
+		c.Replace(mark, c.Since(results))
+	}}, in).within(body)
+}
