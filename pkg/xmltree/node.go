@@ -191,7 +191,9 @@ func resolveURI(base, ref string) string {
 	if base == "" || baseErr != nil || refErr != nil || r.IsAbs() {
 		return ref
 	}
-	resolved := b.ResolveReference(r).String()
+	u := b.ResolveReference(r)
+	u.OmitHost = b.OmitHost // file:/a stays file:/a
+	resolved := u.String()
 	if !b.IsAbs() && !strings.HasPrefix(base, "/") && !strings.HasPrefix(ref, "/") {
 		// net/url roots every path, but a relative base stays relative.
 		return strings.TrimPrefix(resolved, "/")
