@@ -1,6 +1,7 @@
 package xmltree
 
 import (
+	"sync"
 	"sync/atomic"
 	"unsafe"
 )
@@ -16,7 +17,7 @@ type Document struct {
 	baseURI  string
 	serial   uint64 // orders this tree among all others
 	parsed   *parsedDetails
-	ids      atomic.Pointer[map[string]int32]
+	cache    atomic.Pointer[sync.Map]
 }
 
 // parsedDetails is what only a parsed document has. It stands apart to keep
@@ -106,11 +107,21 @@ func (d *Document) UnparsedEntity(name string) (UnparsedEntity, bool) {
 	return e, ok
 }
 
+// Cache returns a place for what is derived from d, such as indexes, and is to
+// live as long as d does. Use keys of a type of your own.
+func (d *Document) Cache() *sync.Map {
+	if d.cache.Load() == nil {
+		d.cache.CompareAndSwap(nil, new(sync.Map))
+	}
+	return d.cache.Load()
+}
+
 // ElementByID returns the first element that has an xml:id, or an attribute
 // declared as ID, with that value. It returns the zero Node if there is none.
 func (d *Document) ElementByID(id string) Node {
-	ids := d.ids.Load()
-	if ids == nil {
+	type idsKey struct{}
+	ids, ok := d.Cache().Load(idsKey{})
+	if !ok {
 		// Goroutines that race here build equal indexes.
 		index := map[string]int32{}
 		for i := len(d.nodes) - 1; i > 0; i-- {
@@ -118,10 +129,9 @@ func (d *Document) ElementByID(id string) Node {
 				index[d.value(r)] = r.parent
 			}
 		}
-		ids = &index
-		d.ids.Store(ids)
+		ids, _ = d.Cache().LoadOrStore(idsKey{}, index)
 	}
-	if i, ok := (*ids)[id]; ok {
+	if i, ok := ids.(map[string]int32)[id]; ok {
 		return Node{doc: d, index: i}
 	}
 	return Node{}

@@ -25,6 +25,12 @@ func (n Node) Contains(m Node) bool {
 	return n.doc == m.doc && n.index <= m.index && m.index < n.doc.after(n.index)
 }
 
+// Size returns how many nodes n and its descendants are, with their attributes.
+func (n Node) Size() int {
+	from, to := n.inside()
+	return 1 + int(to-from)
+}
+
 // inside returns the range of indexes that n's attributes and descendants take.
 func (n Node) inside() (from, to int32) {
 	if r := n.record(); r.isContainer() && n.binding == 0 {
@@ -66,6 +72,34 @@ func (d *Document) firstElement(from, to int32, name Name) Node {
 		default:
 			i = int(r.end())
 		}
+	}
+	return Node{}
+}
+
+// firstElementWith is like firstElement, but the element must also have an
+// attribute with that value.
+func (d *Document) firstElementWith(from, to int32, name, attribute Name, value string) Node {
+	nodes, names := d.nodes[:to], d.names
+	for i := int(from); i < len(nodes); {
+		r := &nodes[i]
+		if r.kind() != ElementNode {
+			i++
+			continue
+		}
+		if names[r.name()].Name == name || name.IsZero() {
+			for j := i + 1; j < len(nodes) && nodes[j].kind() == AttributeNode; j++ {
+				if a := &nodes[j]; names[a.name()].Name == attribute {
+					// Codes are short, and mostly differ in their last byte.
+					if last := len(value) - 1; int(a.b) == len(value) {
+						if v := d.value(a); last < 0 || v[last] == value[last] && v == value {
+							return Node{doc: d, index: int32(i)}
+						}
+					}
+					break
+				}
+			}
+		}
+		i = int(r.end())
 	}
 	return Node{}
 }
@@ -123,6 +157,20 @@ func (n Node) FirstChildElement(name Name) Node {
 func (n Node) NextSiblingElement(name Name) Node {
 	from, to := n.laterSiblings()
 	return n.doc.firstElement(from, to, name)
+}
+
+// FirstChildWith is like FirstChildElement, but stops only at an element whose
+// attribute has that value.
+func (n Node) FirstChildWith(name, attribute Name, value string) Node {
+	from, to := n.inside()
+	return n.doc.firstElementWith(from, to, name, attribute, value)
+}
+
+// NextSiblingWith is like NextSiblingElement, but stops only at an element
+// whose attribute has that value.
+func (n Node) NextSiblingWith(name, attribute Name, value string) Node {
+	from, to := n.laterSiblings()
+	return n.doc.firstElementWith(from, to, name, attribute, value)
 }
 
 // Next returns the node after n in document order, attributes and namespace
