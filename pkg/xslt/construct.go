@@ -1,0 +1,314 @@
+package xslt
+
+import (
+	"strings"
+
+	"harvest/pkg/internal/xdm"
+	"harvest/pkg/xmltree"
+)
+
+// nameRules are what differs between the names of elements and attributes.
+type nameRules struct {
+	useDefaultNamespace           bool
+	malformed, unbound, forbidden string // error codes
+}
+
+// computedName compiles the name and namespace of xsl:element or xsl:attribute.
+func (c *compiler) computedName(e *element, rules nameRules) func(*run) xmltree.QName {
+	name, namespace := c.attributeTemplate(e, "name"), c.attributeTemplate(e, "namespace")
+	compute := func(r *run) xmltree.QName {
+		text := trim(name.eval(r))
+		prefix, local, ok := xmltree.SplitQName(text)
+		if !ok {
+			xdm.Raise(rules.malformed, "%s is not a valid name for %s", xdm.Quote(text), e)
+		}
+		if text == "xmlns" && e.xsl == "attribute" && (namespace.eval == nil || namespace.eval(r) == "") {
+			xdm.Raise("XTDE0855", "an attribute cannot be named xmlns")
+		}
+		var uri string
+		switch {
+		case namespace.eval != nil:
+			if uri = trim(namespace.eval(r)); uri == xmltree.XMLNSNamespace {
+				xdm.Raise(rules.forbidden, "nothing can be in the namespace %s", uri)
+			}
+		case prefix != "" || rules.useDefaultNamespace:
+			if uri, ok = e.lookup(prefix); !ok && prefix != "" {
+				xdm.Raise(rules.unbound, "the prefix of the name %s is not declared", text)
+			}
+		}
+		return xmltree.NewQName(prefix, uri, local)
+	}
+	if name.constant && (namespace.eval == nil || namespace.constant) {
+		return rewriteOnce(c, compute)
+	}
+	return compute
+}
+
+func (c *compiler) computedElement(e *element) instruction {
+	name := c.computedName(e, nameRules{true, "XTDE0820", "XTDE0830", "XTDE0835"})
+	inherit, sets := e.flag("inherit-namespaces", true), c.useAttributeSets(e)
+	body, baseURI := c.block(e.children, false), e.baseURI
+	var write instruction
+	write = func(r *run) {
+		w := r.out.w
+		if w == nil {
+			r.element(baseURI, write)
+			return
+		}
+		w.StartElement(name(r))
+		if !inherit {
+			w.DisinheritNamespaces()
+		}
+		if sets != nil {
+			sets(r)
+		}
+		body(r)
+		w.EndElement()
+	}
+	return write
+}
+
+// stringContent compiles the string that an instruction makes of its select
+// attribute or content. code is that of the error for having both.
+func (c *compiler) stringContent(e *element, code string) stringer {
+	separator := c.attributeTemplate(e, "separator")
+	if separator.eval == nil {
+		between := " "
+		if !e.has("select") && (e.xsl == "attribute" || e.xsl == "value-of") {
+			between = ""
+		}
+		separator = valueTemplate{fixed(between), between, true}
+	}
+	if !e.has("select") && separator.constant && separator.text == "" && c.rewrites {
+		return c.rewriteTextContent(e.children)
+	}
+	value := c.selectOrContent(e, code)
+	if e.xsl == "value-of" && e.backwards() && e.has("select") && !e.has("separator") {
+		return firstString(value)
+	}
+	return joined(value, separator.eval)
+}
+
+// rewriteTextContent joins what instructions write without making text nodes.
+func (c *compiler) rewriteTextContent(content []*element) stringer {
+	if len(content) == 1 {
+		switch only := content[0]; {
+		case only.isText() && !only.expandText:
+			return fixed(only.text)
+		case only.xsl == "value-of" && only.has("select"):
+			only.flag("disable-output-escaping", false)
+			return c.stringContent(only, "XTSE0870")
+		}
+	}
+	body := temporarily(c.block(content, false))
+	return func(r *run) string { return r.collectText(body) }
+}
+
+func (c *compiler) computedAttribute(e *element) instruction {
+	name := c.computedName(e, nameRules{false, "XTDE0850", "XTDE0860", "XTDE0865"})
+	value := c.stringContent(e, "XTSE0840")
+	return func(r *run) { r.attribute(name(r), value(r)) }
+}
+
+func (c *compiler) text(e *element) instruction {
+	text := ""
+	for _, child := range e.children {
+		if !child.isText() {
+			child.misplaced()
+		}
+		text = child.text
+	}
+	return c.literalText(e, text, e.flag("disable-output-escaping", false))
+}
+
+func (c *compiler) valueOf(e *element) instruction {
+	if !e.has("select") && len(e.children) == 0 && !e.forwards() {
+		e.fail("XTSE0870", "xsl:value-of needs a select attribute or content")
+	}
+	return writeText(c.stringContent(e, "XTSE0870"), e.flag("disable-output-escaping", false))
+}
+
+func (c *compiler) comment(e *element) instruction {
+	value := c.stringContent(e, "XTSE0940")
+	return func(r *run) {
+		text := value(r)
+		for strings.Contains(text, "--") {
+			text = strings.ReplaceAll(text, "--", "- -")
+		}
+		if strings.HasSuffix(text, "-") {
+			text += " "
+		}
+		r.Work(len(text) >> 5)
+		if w := r.writer(); w != nil {
+			w.Comment(text)
+		} else {
+			r.leaf(xmltree.NewComment(text))
+		}
+	}
+}
+
+func (c *compiler) processingInstruction(e *element) instruction {
+	name, value := c.attributeTemplate(e, "name"), c.stringContent(e, "XTSE0880")
+	return func(r *run) {
+		target := trim(name.eval(r))
+		if !xmltree.IsNCName(target) || strings.EqualFold(target, "xml") {
+			xdm.Raise("XTDE0890", "%s is not a valid name for a processing instruction", xdm.Quote(target))
+		}
+		data := strings.ReplaceAll(strings.TrimLeft(value(r), whitespace), "?>", "? >")
+		r.Work(len(data) >> 5)
+		if w := r.writer(); w != nil {
+			w.ProcessingInstruction(target, data)
+		} else {
+			r.leaf(xmltree.NewProcessingInstruction(target, data, e.baseURI))
+		}
+	}
+}
+
+func (c *compiler) namespace(e *element) instruction {
+	if len(e.named("fallback")) == len(e.children) {
+		if e.children = nil; !e.has("select") && !e.forwards() {
+			e.fail("XTSE0910", "xsl:namespace needs a select attribute or content")
+		}
+	}
+	name, value := c.attributeTemplate(e, "name"), c.stringContent(e, "XTSE0910")
+	return func(r *run) {
+		prefix, uri := trim(name.eval(r)), value(r)
+		switch {
+		case prefix != "" && !xmltree.IsNCName(prefix) || prefix == "xmlns":
+			xdm.Raise("XTDE0920", "%s is not a valid prefix", xdm.Quote(prefix))
+		case (prefix == "xml") != (uri == xmltree.XMLNamespace):
+			xdm.Raise("XTDE0925", "the prefix xml and the namespace %s belong only to each other", xmltree.XMLNamespace)
+		case uri == "":
+			xdm.Raise("XTDE0930", "a namespace node cannot have an empty URI")
+		case uri == xmltree.XMLNSNamespace:
+			xdm.Raise("XTDE0905", "no prefix can be bound to %s", uri)
+		}
+		r.Work(len(uri) >> 5)
+		if w := r.writer(); w != nil {
+			check(w.Namespace(prefix, uri))
+		} else {
+			r.leaf(xmltree.NewNamespace(prefix, uri))
+		}
+	}
+}
+
+func (c *compiler) document(e *element) instruction {
+	body, baseURI := c.block(e.children, false), e.baseURI
+	return func(r *run) { r.documentNode(&baseURI, body) }
+}
+
+type copyOptions struct {
+	namespaces, inherit bool
+	sets                instruction
+	baseURI             string // of the instruction
+}
+
+func (c *compiler) copy(e *element) instruction {
+	c.usesFocus()
+	options := copyOptions{e.flag("copy-namespaces", true), e.flag("inherit-namespaces", true), c.useAttributeSets(e), e.baseURI}
+	selected := c.expression(e, "select")
+	var body instruction
+	if selected == nil {
+		c.conditionally(func() { body = c.block(e.children, false) })
+	} else {
+		body = c.loopBody(e.children, true)
+	}
+	copyContext := func(r *run) {
+		if !r.Item.Exists() {
+			xdm.Raise("XTTE0945", "xsl:copy needs a context item, and there is none here")
+		}
+		if n := r.Item.Node(); !n.IsZero() && n.Kind() <= xmltree.ElementNode {
+			r.shallowCopy(n, options, body)
+		} else {
+			r.copyOf(r.Item, true, options.baseURI)
+		}
+	}
+	if selected == nil {
+		return copyContext
+	}
+	return func(r *run) {
+		focus, rule, mark := r.Focus, r.rule, r.Mark()
+		switch seq := selected.Eval(&r.Context); {
+		case len(seq) > 1:
+			xdm.Raise("XTTE3180", "xsl:copy can select at most one item")
+		case len(seq) == 1:
+			r.Item, r.Position, r.Size, r.rule = seq[0], 1, 1, nil
+			copyContext(r)
+		}
+		r.Focus, r.rule = focus, rule
+		r.Release(mark)
+	}
+}
+
+// shallowCopy copies a document or element, with the content that body writes.
+func (r *run) shallowCopy(n xmltree.Node, options copyOptions, body instruction) {
+	w := r.out.w
+	switch {
+	case n.Kind() == xmltree.DocumentNode:
+		r.documentNode(new(n.BaseURI()), body)
+	case w == nil:
+		r.element(copyBase(n, options.baseURI), func(r *run) { r.shallowCopy(n, options, body) })
+	default:
+		w.StartCopy(n, options.namespaces)
+		if !options.inherit {
+			w.DisinheritNamespaces()
+		}
+		if options.sets != nil {
+			options.sets(r)
+		}
+		body(r)
+		w.EndElement()
+	}
+}
+
+// copyBase returns what any xml:base on a parentless copy of n is relative to.
+func copyBase(n xmltree.Node, instructionBase string) string {
+	if _, ok := n.AttributeValue(xmltree.NewName(xmltree.XMLNamespace, "base")); ok {
+		return instructionBase
+	}
+	return n.BaseURI()
+}
+
+func (c *compiler) copyOf(e *element) instruction {
+	value, namespaces, baseURI := c.expression(e, "select"), e.flag("copy-namespaces", true), e.baseURI
+	return func(r *run) {
+		mark := r.Mark()
+		for _, it := range value.Eval(&r.Context) {
+			r.copyOf(it, namespaces, baseURI)
+		}
+		r.Release(mark)
+	}
+}
+
+// copyOf writes a deep copy of an item.
+func (r *run) copyOf(it xdm.Item, namespaces bool, instructionBase string) {
+	switch {
+	case !it.IsNode() || r.out.kind == toText:
+		r.Work(1)
+		r.item(it)
+	case r.out.kind == toItems:
+		r.copyAsItem(it, namespaces, instructionBase)
+	default:
+		r.copyNode(it, namespaces)
+	}
+}
+
+func (r *run) copyAsItem(it xdm.Item, namespaces bool, instructionBase string) {
+	write := func(r *run) { r.copyNode(it, namespaces) }
+	switch n := it.Node(); n.Kind() {
+	case xmltree.DocumentNode:
+		r.documentNode(new(n.BaseURI()), write)
+	case xmltree.ElementNode:
+		r.element(copyBase(n, instructionBase), write)
+	case xmltree.AttributeNode:
+		r.leaf(xmltree.NewAttribute(n.QName(), n.StringValue()))
+	case xmltree.TextNode:
+		r.text(n.StringValue())
+	case xmltree.CommentNode:
+		r.leaf(xmltree.NewComment(n.StringValue()))
+	case xmltree.ProcessingInstructionNode:
+		r.leaf(xmltree.NewProcessingInstruction(n.Name().Local(), n.StringValue(), n.BaseURI()))
+	case xmltree.NamespaceNode:
+		r.leaf(xmltree.NewNamespace(n.Name().Local(), n.StringValue()))
+	}
+}

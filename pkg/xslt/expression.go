@@ -1,0 +1,305 @@
+package xslt
+
+import (
+	"strings"
+
+	"harvest/pkg/internal/xdm"
+	"harvest/pkg/internal/xpeval"
+	"harvest/pkg/internal/xpsyntax"
+	"harvest/pkg/xmltree"
+)
+
+// A unit is code that runs in a frame of its own: a template, a function, a
+// global variable, a key, an attribute set or a rule's pattern.
+type unit struct {
+	slots  int
+	height int // of its nested instructions and expressions
+	size   int // how many instructions it has
+
+	// perRun is set if its value may differ between transformations for a
+	// reason of its own, and uses lists the units that its value depends on.
+	perRun bool
+	uses   []*unit
+}
+
+func (u *unit) newSlot() int {
+	u.slots++
+	return u.slots - 1
+}
+
+// scope is the compiler's place within a unit.
+type scope struct {
+	unit     *unit
+	variable *variable // the innermost local one
+	demands
+	// focusIsNode promises that the context item is a node or absent, and
+	// focusIsInput says that it is the input of the transformation.
+	focusIsNode, focusIsInput bool
+	// current is the value of current() within a pattern.
+	current   func() *xpeval.Expr
+	iteration *iteration // that xsl:break and xsl:next-iteration would belong to
+	function  *template  // under way, if any
+	static    bool       // within use-when
+}
+
+// within runs compile at the top of a unit.
+func (c *compiler) within(u *unit, compile func()) {
+	outer := c.scope
+	c.scope = scope{unit: u, focusIsNode: true}
+	compile()
+	c.scope = outer
+}
+
+// withFocus runs compile for code that has a focus of its own.
+func (c *compiler) withFocus(isNode bool, compile func()) {
+	wasNode, wasInput := c.focusIsNode, c.focusIsInput
+	c.focusIsNode, c.focusIsInput = isNode, false
+	c.behindBarrier(compile)
+	c.focusIsNode, c.focusIsInput = wasNode, wasInput
+}
+
+// usesFocus notes that an instruction depends on the context item.
+func (c *compiler) usesFocus() { c.unit.perRun = c.unit.perRun || c.focusIsInput }
+
+func (e *element) xpathScope() *xpsyntax.Scope {
+	return &xpsyntax.Scope{Namespace: e.lookup, ElementNamespace: e.xpathNamespace, Compatible: e.backwards()}
+}
+
+func (e *element) parse(text string) *xpsyntax.Expr {
+	syntax, err := xpsyntax.Parse(text, e.xpathScope())
+	e.reject(err, "XPST0003")
+	return syntax
+}
+
+// expression compiles an attribute, or returns nil if it is absent.
+func (c *compiler) expression(e *element, attribute string) *xpeval.Expr {
+	text, ok := e.attribute(attribute)
+	if !ok {
+		return nil
+	}
+	return c.translate(e, e.parse(text))
+}
+
+// Names that no stylesheet can write.
+var (
+	currentVariable = xdm.QName{URI: xsltNamespace, Local: "current item"}
+	currentFunction = currentVariable
+)
+
+// translate compiles a parsed expression, which it may change.
+func (c *compiler) translate(e *element, syntax *xpsyntax.Expr) *xpeval.Expr {
+	usesCurrent := false
+	syntax.Walk(func(s *xpsyntax.Expr) bool {
+		switch {
+		case s.IsCall("current", 0) && !c.static:
+			*s, usesCurrent = xpsyntax.Expr{Op: xpsyntax.Variable, Name: currentVariable}, true
+		case s.Op == xpsyntax.Call:
+			c.noteCall(e, s)
+		}
+		return true
+	})
+	if usesCurrent && c.current == nil {
+		outermost := &xpsyntax.Expr{Op: xpsyntax.Call, Name: currentFunction}
+		syntax = &xpsyntax.Expr{Op: xpsyntax.Let, Name: currentVariable, Args: []*xpsyntax.Expr{outermost, syntax}}
+	}
+	c.unit.height = max(c.unit.height, e.depth+heightOf(syntax))
+	compiled, err := xpeval.CompileSyntax(syntax, &xpeval.Static{
+		Scope: *e.xpathScope(), BaseURI: e.baseURI, Collation: e.collation,
+		Variable:      c.reference,
+		Function:      func(name xdm.QName, arity int) *xpeval.Function { return c.resolveFunction(e, name, arity) },
+		NewSlot:       c.unit.newSlot,
+		ContextIsNode: c.focusIsNode,
+		NoRewrites:    !c.rewrites,
+	})
+	e.reject(err, "XPST0003")
+	if compiled.Uses&xpeval.UsesFocus != 0 {
+		c.usesFocus()
+	}
+	return compiled
+}
+
+func heightOf(s *xpsyntax.Expr) (height int) {
+	for _, arg := range s.Args {
+		height = max(height, heightOf(arg))
+	}
+	return height + 1
+}
+
+// perRunFunctions are the standard functions whose results may differ between
+// two transformations though their arguments do not, or that have an effect.
+const perRunFunctions = "current-dateTime current-date current-time implicit-timezone generate-id trace"
+
+func (c *compiler) noteCall(e *element, call *xpsyntax.Expr) {
+	if call.Name.URI != functionNamespace {
+		return
+	}
+	if listed(perRunFunctions, call.Name.Local) {
+		c.unit.perRun = true
+	}
+	if listed("doc doc-available", call.Name.Local) && len(call.Args) == 1 {
+		if arg := call.Args[0]; arg.Op == xpsyntax.Literal {
+			c.noteLookup(e, xpeval.Constant(arg.Value))
+		} else if g := c.globals[xmltree.NewName(arg.Name.URI, arg.Name.Local)]; arg.Op == xpsyntax.Variable && g != nil {
+			c.noteLookup(e, c.globalReference(g))
+		}
+	}
+}
+
+// noteLookup records the file that a constant address names as a dependency.
+func (c *compiler) noteLookup(e *element, address *xpeval.Expr) {
+	if value, ok := address.Constant(); ok && len(value) == 1 {
+		text, _, _ := strings.Cut(value[0].String(), "#")
+		if uri, err := resolveURI(text, e.baseURI); err == nil && text != "" {
+			c.sheet.library.dependOn(uri)
+		}
+	}
+}
+
+// useWhen evaluates a use-when attribute.
+func (c *compiler) useWhen(e *element, test string) (included bool) {
+	c.within(new(unit), func() {
+		c.static = true
+		compiled := c.translate(e, e.parse(test))
+		r := c.sheet.staticRun()
+		r.Vars = r.NewFrame(c.unit.slots)
+		if err := attempt(func() { included = compiled.Bool(&r.Context) }); err != nil {
+			e.reject(err, "")
+		}
+	})
+	return included
+}
+
+// sequenceType reads the as attribute, or returns nil.
+func (e *element) sequenceType() *xdm.SequenceType {
+	text, ok := e.attribute("as")
+	if !ok {
+		return nil
+	}
+	t, err := xpsyntax.ParseSequenceType(text, e.xpathScope())
+	e.reject(err, "XPST0003")
+	return &t
+}
+
+// conversion returns the rules for the as attribute, or nil.
+func (e *element) conversion(code, role string) *xpeval.Conversion {
+	t := e.sequenceType()
+	if t == nil {
+		return nil
+	}
+	return &xpeval.Conversion{To: *t, Code: code, Role: role}
+}
+
+// A stringer computes a string, and leaves the stack as it found it.
+type stringer func(*run) string
+
+// joined returns the string values of an expression with a separator between.
+func joined(value *xpeval.Expr, separator stringer) stringer {
+	if value.Type.AtMostOne() {
+		return firstString(value)
+	}
+	return func(r *run) string {
+		mark := r.Mark()
+		seq := value.Eval(&r.Context)
+		s := r.simpleContent(seq, separator(r))
+		r.Release(mark)
+		return s
+	}
+}
+
+func firstString(value *xpeval.Expr) stringer {
+	str := value.Str
+	return func(r *run) string { return str(&r.Context) }
+}
+
+func fixed(s string) stringer { return func(*run) string { return s } }
+
+// A valueTemplate is text with expressions in braces.
+type valueTemplate struct {
+	eval stringer // nil if the attribute is absent
+	// text is the value if it is constant.
+	text     string
+	constant bool
+}
+
+// or returns the value, or the default if the attribute is absent.
+func (t valueTemplate) or(r *run, absent string) string {
+	if t.eval == nil {
+		return absent
+	}
+	return t.eval(r)
+}
+
+func (c *compiler) attributeTemplate(e *element, attribute string) valueTemplate {
+	text, ok := e.attribute(attribute)
+	if !ok {
+		return valueTemplate{}
+	}
+	return c.valueTemplate(e, text)
+}
+
+func (c *compiler) valueTemplate(e *element, text string) valueTemplate {
+	var parts []stringer
+	var literal strings.Builder
+	endLiteral := func() {
+		if literal.Len() > 0 {
+			parts = append(parts, fixed(literal.String()))
+			literal.Reset()
+		}
+	}
+	for rest := text; rest != ""; {
+		switch {
+		case strings.HasPrefix(rest, "{{"), strings.HasPrefix(rest, "}}"):
+			literal.WriteByte(rest[0])
+			rest = rest[2:]
+		case rest[0] == '}':
+			e.fail("XTSE0370", "a } outside an expression must be doubled, in %s", xdm.Quote(text))
+		case rest[0] == '{':
+			endLiteral()
+			var part stringer
+			part, rest = c.enclosed(e, rest[1:])
+			parts = append(parts, part)
+		default:
+			literal.WriteByte(rest[0])
+			rest = rest[1:]
+		}
+	}
+	if len(parts) == 0 {
+		return valueTemplate{fixed(literal.String()), literal.String(), true}
+	}
+	if endLiteral(); len(parts) == 1 {
+		return valueTemplate{eval: parts[0]}
+	}
+	return valueTemplate{eval: func(r *run) string {
+		mark := len(r.pieces)
+		for _, part := range parts {
+			if s := part(r); s != "" {
+				r.pieces = append(r.pieces, s)
+			}
+		}
+		return r.joinPieces(mark)
+	}}
+}
+
+// enclosed compiles the expression that follows an opening brace.
+func (c *compiler) enclosed(e *element, text string) (value stringer, rest string) {
+	if !strings.Contains(text, "}") {
+		e.fail("XTSE0350", "the { before %s is never closed", xdm.Quote(text))
+	}
+	syntax, rest, err := xpsyntax.ParseEnclosed(text, e.xpathScope())
+	e.reject(err, "XPST0003")
+	compiled := c.translate(e, syntax)
+	if e.backwards() && !e.isText() {
+		return firstString(compiled), rest
+	}
+	return joined(compiled, fixed(" ")), rest
+}
+
+// rewriteOnce computes at compile time something that needs no run. If that
+// fails, the error is left for run time, when it may never be reached.
+func rewriteOnce[T any](c *compiler, compute func(*run) T) func(*run) T {
+	var value T
+	if !c.rewrites || attempt(func() { value = compute(nil) }) != nil {
+		return compute
+	}
+	return func(*run) T { return value }
+}

@@ -1,0 +1,222 @@
+// Package access decides what a stylesheet may read, and reads it. Every
+// include, lookup document and text file comes through a Policy.
+package access
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const (
+	maxRedirects = 10
+	fetchTimeout = 30 * time.Second
+)
+
+var (
+	// ErrForbidden marks an address that the policy does not allow.
+	ErrForbidden = errors.New("not allowed")
+	// ErrTooLarge marks a resource that is over the policy's size limit.
+	ErrTooLarge = errors.New("too large")
+)
+
+// Policy lists what may be read. It is safe for concurrent use.
+type Policy struct {
+	places   []string // absolute, with symbolic links followed
+	prefixes []*url.URL
+	maxBytes int64
+	client   *http.Client
+}
+
+// New allows the files at or under paths, and the URLs at or under prefixes.
+func New(paths, prefixes []string, maxBytes int64) (*Policy, error) {
+	p := &Policy{maxBytes: maxBytes}
+	for _, name := range paths {
+		given, err := filepath.Abs(name)
+		if err != nil {
+			return nil, err
+		}
+		resolved, err := filepath.EvalSymlinks(given)
+		if err != nil {
+			return nil, fmt.Errorf("allowed path: %w", err)
+		}
+		p.places = append(p.places, resolved)
+	}
+	for _, prefix := range prefixes {
+		u, err := url.Parse(prefix)
+		if err != nil || !isWeb(u) || u.Host == "" {
+			return nil, fmt.Errorf("allowed URL %q does not begin like https://example.org/", prefix)
+		}
+		p.prefixes = append(p.prefixes, u)
+	}
+	p.client = &http.Client{Timeout: fetchTimeout, CheckRedirect: p.checkRedirect}
+	return p, nil
+}
+
+// FileURI returns the file: URI of an absolute path.
+func FileURI(name string) string {
+	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(name)}).String()
+}
+
+// LocalPath returns the path that a file: URI names.
+func LocalPath(uri string) (string, bool) {
+	u, err := url.Parse(uri)
+	if err != nil || u.Scheme != "file" || u.Host != "" && u.Host != "localhost" || !path.IsAbs(u.Path) {
+		return "", false
+	}
+	return filepath.Clean(filepath.FromSlash(u.Path)), true
+}
+
+// Read returns the content at an absolute URI, if the policy allows it.
+func (p *Policy) Read(ctx context.Context, uri string) ([]byte, error) {
+	if name, ok := LocalPath(uri); ok {
+		resolved, err := p.allowFile(name)
+		if err != nil {
+			return nil, err
+		}
+		return p.ReadTrusted(resolved)
+	}
+	u, err := url.Parse(uri)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.allowURL(u); err != nil {
+		return nil, err
+	}
+	return p.fetch(ctx, u)
+}
+
+// ReadTrusted reads a file that the operator named, wherever it lies.
+func (p *Policy) ReadTrusted(name string) ([]byte, error) {
+	// Opening a named pipe would wait for a writer.
+	if info, err := os.Stat(name); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", name)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return p.readAll(file)
+}
+
+// allowFile gives one answer for everything outside the allowed places, so
+// that a record cannot learn which files exist there.
+func (p *Policy) allowFile(name string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(name)
+	for _, allowed := range p.places {
+		if err == nil && within(resolved, allowed) {
+			return resolved, nil
+		}
+		if errors.Is(err, fs.ErrNotExist) && within(existingAncestor(name), allowed) {
+			return "", fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+		}
+	}
+	return "", fmt.Errorf("%w: %s is not under the stylesheet's folder or an allowed path (allow-path)", ErrForbidden, name)
+}
+
+// existingAncestor returns the real path of the deepest part of name that
+// exists, or "" if that is a dangling link.
+func existingAncestor(name string) string {
+	for {
+		if _, err := os.Lstat(name); err == nil || name == filepath.Dir(name) {
+			resolved, _ := filepath.EvalSymlinks(name)
+			return resolved
+		}
+		name = filepath.Dir(name)
+	}
+}
+
+func within(name, folder string) bool {
+	relative, err := filepath.Rel(folder, name)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+func isWeb(u *url.URL) bool { return u.Scheme == "http" || u.Scheme == "https" }
+
+func (p *Policy) allowURL(u *url.URL) error {
+	for _, prefix := range p.prefixes {
+		if under(u, prefix) {
+			return nil
+		}
+	}
+	return fmt.Errorf("%w: %s is not under the stylesheet's folder or an allowed URL (allow-url), and no catalog maps it",
+		ErrForbidden, u.Redacted())
+}
+
+// under compares whole hosts and whole path segments, so that a prefix of
+// https://a.org/x admits neither https://a.org.evil/x nor https://a.org/xy.
+func under(u, prefix *url.URL) bool {
+	if u.Scheme != prefix.Scheme || !strings.EqualFold(u.Host, prefix.Host) || u.User != nil {
+		return false
+	}
+	// A server may read these as a way up, whatever their encoding was.
+	for segment := range strings.FieldsFuncSeq(u.Path, func(r rune) bool { return r == '/' || r == '\\' || r == ';' }) {
+		if segment == ".." {
+			return false
+		}
+	}
+	if prefix.RawQuery != "" {
+		return u.Path == prefix.Path && strings.HasPrefix(u.RawQuery, prefix.RawQuery)
+	}
+	return strings.HasPrefix(u.Path+"/", strings.TrimSuffix(prefix.Path, "/")+"/")
+}
+
+func (p *Policy) checkRedirect(next *http.Request, via []*http.Request) error {
+	if len(via) >= maxRedirects {
+		return fmt.Errorf("more than %d redirects", maxRedirects)
+	}
+	return p.allowURL(next.URL)
+}
+
+// UnavailableError reports that an allowed server could not answer for now.
+type UnavailableError struct{ Cause error }
+
+func (e *UnavailableError) Error() string { return e.Cause.Error() }
+func (e *UnavailableError) Unwrap() error { return e.Cause }
+
+func (p *Policy) fetch(ctx context.Context, u *url.URL) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := p.client.Do(request)
+	if err != nil {
+		if response != nil { // only a refused redirect comes with a response
+			return nil, err
+		}
+		return nil, &UnavailableError{err}
+	}
+	defer response.Body.Close()
+	if status := response.StatusCode; status != http.StatusOK {
+		err := fmt.Errorf("%s answered %s", u.Redacted(), response.Status)
+		if status == http.StatusUnauthorized || status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+			return nil, &UnavailableError{err}
+		}
+		return nil, err
+	}
+	content, err := p.readAll(response.Body)
+	if err != nil && !errors.Is(err, ErrTooLarge) {
+		return nil, &UnavailableError{err}
+	}
+	return content, err
+}
+
+func (p *Policy) readAll(r io.Reader) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(r, p.maxBytes+1))
+	if err == nil && int64(len(content)) > p.maxBytes {
+		return nil, fmt.Errorf("%w: over the limit of %d bytes for one file", ErrTooLarge, p.maxBytes)
+	}
+	return content, err
+}

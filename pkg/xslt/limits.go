@@ -1,0 +1,143 @@
+package xslt
+
+import (
+	"context"
+	"time"
+	"unsafe"
+
+	"harvest/pkg/internal/xdm"
+	"harvest/pkg/xmltree"
+)
+
+const (
+	bytesPerItem = int64(unsafe.Sizeof(xdm.Item{}))
+	// maxLoad bounds the levels of nested instructions and expressions under
+	// way. Each takes well under 1 KB of a Go stack that may grow to 1 GB.
+	maxLoad = 400_000
+	// callLoad is the share of the call itself.
+	callLoad = 4
+)
+
+// A meter holds what a run has used of its limits.
+type meter struct {
+	deadline time.Time
+	// written counts finished results and messages.
+	written int64
+	// attributes counts the big values that may wait in start tags.
+	attributes int64
+	// lookups counts the lookup files that the run has used.
+	lookups int64
+	// censusAt is the total allocated at which the run next counts what it holds.
+	censusAt int64
+}
+
+// enter accounts for a call of a unit; leave undoes that.
+func (r *run) enter(u *unit) {
+	r.depth++
+	r.load += u.height + callLoad
+	if r.depth > r.sheet.limits.Depth || r.load > maxLoad {
+		r.raiseTooDeep()
+	}
+	r.Work(u.size)
+}
+
+func (r *run) leave(u *unit) {
+	r.depth--
+	r.load -= u.height + callLoad
+}
+
+func (r *run) raiseTooDeep() {
+	if limit := r.sheet.limits.Depth; r.depth > limit {
+		xdm.RaiseLimit("calls are nested deeper than the depth limit of %d; is the recursion endless?", limit)
+	}
+	xdm.RaiseLimit("instructions and expressions are nested deeper than the depth limit of %d; is the recursion endless?", maxLoad)
+}
+
+// checkLimits is called every few thousand steps of work.
+func (r *run) checkLimits() {
+	limits := &r.sheet.limits
+	if r.ctx.Err() != nil {
+		cause := context.Cause(r.ctx)
+		panic(&xdm.Error{Message: cause.Error(), Cause: cause, Limit: true})
+	}
+	if time.Until(r.meter.deadline) < 0 {
+		xdm.RaiseLimit("the transformation ran past the time limit of %s", limits.Time)
+	}
+	r.checkOutput()
+
+	unfinished := int64(len(r.items)+len(r.pieces)) * bytesPerItem
+	for _, b := range r.builders[:r.building] {
+		unfinished += int64(b.Size())
+	}
+	// Most of what has been allocated is garbage, so that total only says when
+	// it is worth counting what is still held.
+	if unfinished > limits.Memory {
+		r.raiseOutOfMemory()
+	}
+	if total := r.Allocated + unfinished; total > max(limits.Memory, r.meter.censusAt) {
+		if unfinished+r.census() > limits.Memory {
+			r.raiseOutOfMemory()
+		}
+		r.meter.censusAt = total + limits.Memory/4
+	}
+}
+
+func (r *run) raiseOutOfMemory() {
+	xdm.RaiseLimit("the transformation holds more than the memory limit of %d bytes", r.sheet.limits.Memory)
+}
+
+// checkEntries bounds the size of a grouping or an index.
+func (r *run) checkEntries(count int) {
+	if count > r.Limits.Items {
+		r.raiseOutOfMemory()
+	}
+}
+
+func (r *run) checkOutput() {
+	written := r.meter.written
+	for _, s := range r.serializers[:r.serializing] {
+		written += int64(s.Len())
+	}
+	if limit := r.sheet.limits.Output; max(written, r.meter.attributes) > limit {
+		xdm.RaiseLimit("the results are longer than the output limit of %d bytes", limit)
+	}
+}
+
+// census returns the size of the strings and temporary trees that the run can
+// still reach.
+func (r *run) census() (size int64) {
+	seen := map[unsafe.Pointer]bool{}
+	count := func(address unsafe.Pointer, bytes int) {
+		const worthRemembering = 256
+		if bytes >= worthRemembering {
+			if seen[address] {
+				return
+			}
+			seen[address] = true
+		}
+		size += int64(bytes)
+	}
+	text := func(s string) { count(unsafe.Pointer(unsafe.StringData(s)), len(s)) }
+	visit := func(seq xdm.Sequence) {
+		var last *xmltree.Document
+		for _, it := range seq {
+			if s, ok := it.LazyText(); ok {
+				text(s)
+			} else if it.Type().IsText() {
+				text(it.String())
+			} else if doc := it.Node().Document(); doc != nil && doc != last && doc != r.source.Document() && doc.URI() == "" {
+				count(unsafe.Pointer(doc), treeSize(doc))
+				last = doc
+			}
+		}
+	}
+	r.Held(visit)
+	visit(r.items)
+	for _, g := range r.globals {
+		visit(g.value)
+	}
+	for _, s := range r.pieces {
+		text(s)
+	}
+	return size
+}
