@@ -83,7 +83,7 @@ func (c Comparer) compare(a, b Item) (int, comparability) {
 	case s == QNameType:
 		return equality(a.QName().Expanded() == b.QName().Expanded())
 	case s == HexBinary || s == Base64Binary:
-		return strings.Compare(a.text(), b.text()), equalityOnly
+		return strings.Compare(a.text(), b.text()), ordered
 	}
 	return 0, incomparable
 }

@@ -155,7 +155,11 @@ func (k *compiler) options(s *xpsyntax.Expr) (options []option) {
 func (call *Call) evalOptions(c *Context) map[string]xdm.Sequence {
 	values := map[string]xdm.Sequence{}
 	for _, o := range call.options {
-		name := o.key.Str(c)
+		key := o.key.First(c)
+		if !key.IsTextual() {
+			continue // the option of another implementation
+		}
+		name := key.String()
 		if _, repeated := values[name]; repeated {
 			xdm.Raise("XQDY0137", "the option %q is given twice", name)
 		}

@@ -2,6 +2,7 @@ package xpeval
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"harvest/pkg/internal/collation"
@@ -64,17 +65,18 @@ type Context struct {
 	// Allocated is the total size of the strings made since Reset.
 	Allocated int64
 
-	stack  xdm.Sequence
-	frames []xdm.Sequence
-	kept   xdm.Sequence
-	fuel   int
+	stack    xdm.Sequence
+	frames   []xdm.Sequence
+	outgrown [][]xdm.Sequence // earlier arrays of frames, which may still be in use
+	kept     xdm.Sequence
+	fuel     int
 }
 
 // Reset drops all values, so that c holds on to no document. It keeps Host,
 // Resources, Limits and Interrupt.
 func (c *Context) Reset() {
 	c.Focus, c.Vars, c.kept, c.Now, c.Allocated = Focus{}, nil, nil, time.Time{}, 0
-	c.stack, c.frames = recycle(c.stack), recycle(c.frames)
+	c.stack, c.frames, c.outgrown = recycle(c.stack), recycle(c.frames), nil
 }
 
 func recycle[S ~[]E, E any](s S) S {
@@ -139,6 +141,7 @@ func (c *Context) NewFrame(slots int) []xdm.Sequence {
 	top := len(c.frames)
 	if top+slots > cap(c.frames) {
 		// Frames in use stay where they are, so nothing is copied.
+		c.outgrown = append(c.outgrown, c.frames)
 		c.frames = make([]xdm.Sequence, top, 2*(top+slots)+32)
 	}
 	c.frames = c.frames[:top+slots]
@@ -149,6 +152,17 @@ func (c *Context) NewFrame(slots int) []xdm.Sequence {
 
 // FreeFrame gives back the newest frame.
 func (c *Context) FreeFrame(frame []xdm.Sequence) { c.frames = c.frames[:len(c.frames)-len(frame)] }
+
+// Held calls visit with the stack and with the value of every local variable,
+// for a host that measures memory. Values may overlap.
+func (c *Context) Held(visit func(xdm.Sequence)) {
+	visit(c.stack)
+	for _, frames := range append(slices.Clip(c.outgrown), c.frames) {
+		for _, value := range frames {
+			visit(value)
+		}
+	}
+}
 
 // State is what must be put back after an error has been caught.
 type State struct {
@@ -174,7 +188,7 @@ func (c *Context) Work(n int) {
 }
 
 func (c *Context) poll() {
-	c.fuel = 4096
+	c.fuel = 1024
 	c.checkItems(0)
 	if c.Interrupt != nil {
 		c.Interrupt()

@@ -99,7 +99,7 @@ func Convert(e *Expr, v Conversion) *Expr {
 	to := v.To
 	if v.Compatible && to.AtMostOne() {
 		switch {
-		case e.isOne() && e.Type.ItemsAre(to):
+		case e.isOne() && e.Type.ItemsAre(to) && to.Type != xdm.Numeric:
 			return e
 		case to.Type == xdm.String:
 			return asString(e)
@@ -156,7 +156,12 @@ func asString(e *Expr) *Expr {
 	return derive(Expr{Type: oneString, Str: e.Str}, e)
 }
 
-func asNumber(e *Expr) *Expr { return derive(Expr{Type: oneDouble, Num: e.Num}, e) }
+func asNumber(e *Expr) *Expr {
+	if e.constant {
+		return Constant(xdm.NewDouble(e.Num(nil)))
+	}
+	return derive(Expr{Type: oneDouble, Num: e.Num}, e)
+}
 
 // narrow returns the lengths that a value has if it passes a check.
 func narrow(has, wanted xdm.Occurrence) xdm.Occurrence { return cmp.Or(has&wanted, wanted) }
@@ -222,7 +227,7 @@ func instanceOf(e *Expr, t xdm.SequenceType) *Expr {
 func (k *compiler) caster(to xdm.Type) func(xdm.Item) (xdm.Item, error) {
 	static := k.Static
 	return func(it xdm.Item) (xdm.Item, error) {
-		if to == xdm.QNameType && it.Type().Is(xdm.String) {
+		if to == xdm.QNameType && it.Type().IsText() && it.Type() != xdm.AnyURI {
 			return resolveQName(it.String(), static.Resolve, "FORG0001")
 		}
 		return xdm.Cast(it, to)

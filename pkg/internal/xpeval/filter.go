@@ -9,7 +9,11 @@ import (
 
 func (k *compiler) filter(s *xpsyntax.Expr) *Expr {
 	in, l := k.compile(s.Args[0]), k.newLoop(UsesFocus)
-	return k.filtered(in, l, k.body(s.Args[1], l, in.Type))
+	test := k.body(s.Args[1], l, in.Type)
+	if k.loop != nil && !k.loop.invariant(new(Expr).within(test)) {
+		in = k.rewriteInvariant(in)
+	}
+	return k.filtered(in, l, test)
 }
 
 // filtered applies a predicate to a sequence.

@@ -16,10 +16,8 @@ func (l library) addDocuments() {
 	l.add("parse-xml", document, parsing(parseXML), optionalString).using(Volatile)
 	l.add("parse-xml-fragment", document, parsing(parseFragment), optionalString).using(Volatile)
 	l.add("serialize", oneString, serialize, anyItems, oneElement.Times(xdm.ZeroOrOne)).optionally(1).takesMap = true
-	l.add("json-to-xml", document, parsing(jsonxml.ToXML), optionalString).using(Volatile)
-	l.add("xml-to-json", optionalString, unary(func(it xdm.Item) xdm.Item {
-		return xdm.NewString(xdm.Must(jsonxml.ToJSON(it.Node())))
-	}), optionalNode)
+	l.add("json-to-xml", document, jsonToXML, optionalString, optionalItem).optionally(1).using(Volatile).takesMap = true
+	l.add("xml-to-json", optionalString, xmlToJSON, optionalNode, optionalItem).optionally(1).takesMap = true
 }
 
 func (call *Call) load(c *Context, ref string) xmltree.Node {
@@ -122,4 +120,56 @@ func parseFragment(text, baseURI string) (xmltree.Node, error) {
 		}
 	}
 	return b.Finish(), nil
+}
+
+// requireMapLiteral refuses a second argument that was not taken as options.
+func (call *Call) requireMapLiteral() {
+	if len(call.Args) > 1 {
+		xdm.Raise("XPTY0004", "the options of %s() must be written out as map{...}", call.Name)
+	}
+}
+
+// switchOption returns the value of a boolean option, which is false by default.
+func switchOption(options map[string]xdm.Sequence, name string) bool {
+	value, given := options[name]
+	if !given {
+		return false
+	}
+	conversion := Conversion{To: oneBoolean, Role: "the option " + name}
+	conversion.checkLength(len(value))
+	return conversion.item(value[0]).Truth()
+}
+
+func jsonToXML(call *Call) Expr {
+	call.requireMapLiteral()
+	parse := parsing(jsonxml.ToXML)(call).First
+	return Expr{First: func(c *Context) xdm.Item {
+		mark := c.Mark()
+		options := call.evalOptions(c)
+		switchOption(options, "liberal") // which may, but need not, accept more
+		duplicates, chosen := options["duplicates"]
+		_, fallback := options["fallback"]
+		switch {
+		case switchOption(options, "validate"):
+			xdm.Raise("FOJS0004", "json-to-xml() cannot validate: schemas are not supported")
+		case switchOption(options, "escape") || fallback || chosen && duplicates.First().String() != "retain":
+			xdm.Raise("FOJS0005", "the options escape, duplicates and fallback of json-to-xml() are supported only with their defaults")
+		}
+		c.Release(mark)
+		return parse(c)
+	}}
+}
+
+func xmlToJSON(call *Call) Expr {
+	call.requireMapLiteral()
+	return Expr{First: reducing(call.Args[0], func(c *Context, node xdm.Sequence) xdm.Item {
+		if len(node) == 0 {
+			return xdm.Item{}
+		}
+		text := xdm.Must(jsonxml.ToJSON(node[0].Node()))
+		if switchOption(call.evalOptions(c), "indent") {
+			text = xdm.Must(jsonxml.Indent(text))
+		}
+		return xdm.NewString(c.made(text))
+	})}
 }

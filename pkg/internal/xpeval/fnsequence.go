@@ -36,7 +36,7 @@ func (l library) addSequences() {
 	l.add("insert-before", anyItems, insertBefore, anyItems, oneInteger, anyItems)
 	l.add("index-of", xdm.Integer.Star(), indexOf, anyAtomics, xdm.AnyAtomic.One(), oneString).optionally(1).using(UsesRun)
 	l.add("distinct-values", anyAtomics, distinctValues, anyAtomics, oneString).optionally(1).using(UsesRun)
-	l.add("sort", anyItems, sortItems, anyItems).using(UsesRun)
+	l.add("sort", anyItems, sortItems, anyItems, oneString).optionally(1).using(UsesRun)
 	l.add("deep-equal", oneBoolean, deepEqual, anyItems, anyItems, oneString).optionally(1).using(UsesRun)
 
 	l.add("error", optionalItem, raiseError, optionalQName, oneString, anyItems).optionally(3).using(Volatile)
@@ -165,9 +165,9 @@ func distinctValues(call *Call) Expr {
 }
 
 func sortItems(call *Call) Expr {
-	arg := call.Args[0]
+	arg, coll := call.Args[0], call.collation(1)
 	return Expr{Type: arg.Type, Push: func(c *Context) {
-		mark, comparer := c.Mark(), c.Comparer(call.Collation)
+		mark, comparer := c.Mark(), c.Comparer(coll(c))
 		arg.Push(c)
 		slices.SortStableFunc(c.Since(mark), func(a, b xdm.Item) int {
 			c.Work(1)

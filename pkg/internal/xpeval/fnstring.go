@@ -31,6 +31,7 @@ func (l library) addStrings() {
 	l.add("compare", xdm.Integer.Optional(), compareStrings, optionalString, optionalString, oneString).optionally(1)
 	l.add("contains-token", oneBoolean, containsToken, anyStrings, oneString, oneString).optionally(1)
 	l.add("default-collation", oneString, func(call *Call) Expr { return *Constant(xdm.NewString(call.Collation.URI())) })
+	l.add("default-language", xdm.Language.One(), func(*Call) Expr { return *Constant(xdm.NewText(xdm.Language, "en")) })
 
 	test := func(name string, plain func(s, sub string) bool, collated func(*collation.Collation, string, string) bool) {
 		l.add(name, oneBoolean, func(call *Call) Expr { return Expr{Bool: search(call, plain, collated)} },

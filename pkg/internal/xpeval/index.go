@@ -56,7 +56,7 @@ func (k *compiler) rewriteIndexedStep(s *step) {
 // follow is the function follow by way of the index. It reports false if the
 // index is not to be used.
 func (p *indexPlan) follow(c *Context, steps []*step, origin xmltree.Node, all bool) (found xmltree.Node, ok bool) {
-	size := shimSize(origin)
+	size := origin.Size()
 	if size < p.smallest {
 		return found, false
 	}
@@ -132,9 +132,9 @@ func succeeds(f func()) bool {
 }
 
 func (p *indexPlan) indexOf(c *Context, doc *xmltree.Document, scanning int) map[string][]int32 {
-	entry, ok := shimCache(doc).Load(p.identity)
+	entry, ok := doc.Cache().Load(p.identity)
 	if !ok {
-		entry, _ = shimCache(doc).LoadOrStore(p.identity, new(index))
+		entry, _ = doc.Cache().LoadOrStore(p.identity, new(index))
 	}
 	x := entry.(*index)
 	if worth := scansBeforeIndexing * int64(doc.Len()); x.scanned.Load() < worth {
@@ -143,11 +143,11 @@ func (p *indexPlan) indexOf(c *Context, doc *xmltree.Document, scanning int) map
 	}
 	x.once.Do(func() {
 		// Should a limit interrupt this run, a later one starts afresh.
-		shimCache(doc).Delete(p.identity)
+		doc.Cache().Delete(p.identity)
 		state := c.Save()
 		succeeds(func() { x.nodes = p.build(c, doc) })
 		c.Restore(state)
-		shimCache(doc).Store(p.identity, x)
+		doc.Cache().Store(p.identity, x)
 	})
 	return x.nodes
 }

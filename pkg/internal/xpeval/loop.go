@@ -36,26 +36,29 @@ func (k *compiler) body(s *xpsyntax.Expr, l *loop, focus xdm.SequenceType) *Expr
 	outerLoop, outerFocus := k.loop, k.focus
 	k.loop, k.focus = l, focus.Times(xdm.One)
 	e := k.compile(s)
+	if l != outerLoop {
+		e = k.rewriteInvariant(e)
+	}
 	k.loop, k.focus = outerLoop, outerFocus
 	return e
 }
 
-// rewriteInvariants hoists out of the innermost loop the operands that do not
-// change in it, of an operation that does. Each is evaluated when first needed,
-// so that it raises no error that it would not have raised in place.
+// rewriteInvariants hoists the invariant operands of an operation that varies.
+// One that does not vary is left to be hoisted whole.
 func (k *compiler) rewriteInvariants(operands []*Expr) {
-	l := k.loop
-	if k.NoRewrites || l == nil || !slices.ContainsFunc(operands, func(e *Expr) bool { return !l.invariant(e) }) {
-		return
-	}
-	for i, e := range operands {
-		if l.invariant(e) && !e.trivial && !e.isRange() {
-			operands[i] = k.hoist(e)
+	if k.loop != nil && slices.ContainsFunc(operands, func(e *Expr) bool { return !k.loop.invariant(e) }) {
+		for i, e := range operands {
+			operands[i] = k.rewriteInvariant(e)
 		}
 	}
 }
 
-func (k *compiler) hoist(e *Expr) *Expr {
+// rewriteInvariant hoists e out of the innermost loop if it does not change in
+// it. It is evaluated when first needed, so a loop of no turns raises no error.
+func (k *compiler) rewriteInvariant(e *Expr) *Expr {
+	if k.NoRewrites || k.loop == nil || !k.loop.invariant(e) || e.trivial || e.isRange() {
+		return e
+	}
 	slot := k.NewSlot()
 	k.loop.hoisted = append(k.loop.hoisted, slot)
 	eval := func(c *Context) xdm.Sequence {

@@ -2,6 +2,8 @@ package xpeval
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"unicode/utf8"
 
 	"harvest/pkg/internal/xdm"
@@ -20,9 +22,7 @@ type serialization struct {
 func serialize(call *Call) Expr {
 	return Expr{First: reducing(call.Args[0], func(c *Context, seq xdm.Sequence) xdm.Item {
 		p := serialization{Params: serial.Params{Method: serial.XML, Indent: serial.No, OmitXMLDeclaration: serial.Yes}}
-		for name, value := range call.evalOptions(c) {
-			p.setOption(name, value)
-		}
+		p.setOptions(call.evalOptions(c))
 		if len(call.Args) > 1 {
 			p.setFromElement(call.Args[1].First(c).Node())
 		}
@@ -49,7 +49,7 @@ func (p *serialization) write(c *Context, seq xdm.Sequence) string {
 		case n.Kind() == xmltree.AttributeNode || n.Kind() == xmltree.NamespaceNode:
 			xdm.Raise("SENR0001", "an attribute or namespace node cannot be serialised on its own")
 		default:
-			c.Work(shimSize(n))
+			c.Work(n.Size())
 			xdm.Check(s.Copy(n, true))
 		}
 		c.checkString(s.Len())
@@ -89,30 +89,29 @@ func (p *serialization) set(name, value string) error {
 	return p.Set(name, value)
 }
 
-// setOption sets a parameter from an entry of a map.
-func (p *serialization) setOption(name string, value xdm.Sequence) {
-	if list := p.nameList(name); list != nil {
-		for _, it := range value {
-			addName(list, it)
-		}
-		return
-	}
-	if len(value) == 0 {
-		return
-	}
-	it := value[0].Atomize()
-	switch name {
-	case "byte-order-mark", "escape-uri-attributes", "include-content-type", "indent", "omit-xml-declaration",
-		"standalone", "undeclare-prefixes":
-		conversion := Conversion{To: oneBoolean, Role: "the option " + name}
-		conversion.checkLength(len(value))
-		if conversion.item(it).Truth() {
-			it = xdm.NewString("yes")
-		} else {
-			it = xdm.NewString("no")
+// setOptions sets parameters from the entries of a map.
+func (p *serialization) setOptions(options map[string]xdm.Sequence) {
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		value := options[name]
+		switch list := p.nameList(name); {
+		case len(value) == 0:
+		case list != nil:
+			for _, it := range value {
+				addName(list, it)
+			}
+		case !slices.Contains(switchParameters, name):
+			checkSerial(p.set(name, value[0].String()))
+		case switchOption(options, name):
+			checkSerial(p.set(name, "yes"))
+		default:
+			checkSerial(p.set(name, "no"))
 		}
 	}
-	checkSerial(p.set(name, it.String()))
+}
+
+var switchParameters = []string{
+	"byte-order-mark", "escape-uri-attributes", "include-content-type", "indent", "omit-xml-declaration",
+	"standalone", "undeclare-prefixes",
 }
 
 // setFromElement sets parameters from an output:serialization-parameters element.

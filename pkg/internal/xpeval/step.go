@@ -83,9 +83,9 @@ func (s *step) nextMatch(c *Context, origin, n xmltree.Node) xmltree.Node {
 		c.Work(1)
 		switch name := s.test.Name; {
 		case s.walk == walkChildElementsWith && n.IsZero():
-			n = shimFirst(origin, name, s.attribute, s.value)
+			n = origin.FirstChildWith(name, s.attribute, s.value)
 		case s.walk == walkChildElementsWith:
-			n = shimNext(n, name, s.attribute, s.value)
+			n = n.NextSiblingWith(name, s.attribute, s.value)
 		case s.walk == walkChildElements && n.IsZero():
 			n = origin.FirstChildElement(name)
 		case s.walk == walkChildElements || s.walk == walkSiblingElements:
@@ -96,7 +96,7 @@ func (s *step) nextMatch(c *Context, origin, n xmltree.Node) xmltree.Node {
 			return xmltree.Node{}
 		case s.walk == walkDescendantElements:
 			if n.IsZero() {
-				c.scan(shimSize(origin))
+				c.scan(origin.Size())
 			}
 			n = orElse(n, origin).NextElementWithin(origin, name)
 		default:
