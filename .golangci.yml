@@ -78,7 +78,12 @@ linters:
             - "${base-path}/pkg/internal/**"
             - "${base-path}/migrations/**"
             - "!$test"
-          allow: [harvest/pkg/outage, harvest/pkg/internal, harvest/migrations]
+          allow: [harvest/pkg/outage, harvest/pkg/internal, harvest/pkg/xmltree, harvest/migrations]
+          deny: *upwards
+        engine:
+          list-mode: lax
+          files: ["${base-path}/pkg/xmltree/**", "${base-path}/pkg/xpath/**", "${base-path}/pkg/xslt/**", "!$test"]
+          allow: [harvest/pkg/xmltree, harvest/pkg/xpath, harvest/pkg/xslt, harvest/pkg/internal]
           deny: *upwards
         test-support:
           list-mode: lax

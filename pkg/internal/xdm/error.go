@@ -75,7 +75,7 @@ func AsError(err error, fallback string) *Error {
 	return e
 }
 
-// Catch, when deferred, stores a raised *Error in err. Other panics go on.
+// Catch is deferred to store a raised *Error in err. Other panics go on.
 func Catch(err *error) {
 	switch r := recover().(type) {
 	case nil:

@@ -101,17 +101,15 @@ func (s SequenceType) String() string {
 
 // Promote applies to an atomic value the casts and promotions that the function
 // conversion rules allow (XPath 2.0, 3.1.5). It returns others unchanged.
-func Promote(it Item, to Type) Item {
+func Promote(it Item, to Type) (Item, error) {
 	switch from := it.typ; {
 	case from == to || to == AnyAtomic:
-		return it
-	case from == UntypedAtomic && to == Numeric:
-		return MustCast(it, Double)
+		return it, nil
 	case from == UntypedAtomic && to != QNameType && to != Notation,
 		from == AnyURI && to == String,
 		to == Double && from.IsNumeric(),
 		to == Float && from.Is(Decimal):
-		return MustCast(it, to)
+		return Cast(it, to)
 	}
-	return it
+	return it, nil
 }

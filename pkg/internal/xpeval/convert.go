@@ -67,7 +67,11 @@ func (v *Conversion) Apply(c *Context, seq xdm.Sequence) xdm.Sequence {
 
 func (v *Conversion) item(it xdm.Item) xdm.Item {
 	if v.To.Type.IsAtomic() {
-		it = xdm.Promote(it.Atomize(), v.To.Type)
+		promoted, err := xdm.Promote(it.Atomize(), v.To.Type)
+		if err != nil && v.Code != "" {
+			v.fail(xdm.Quote(it.String()))
+		}
+		it = xdm.Must(promoted, err)
 	}
 	v.checkItem(it)
 	return it

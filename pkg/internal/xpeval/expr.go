@@ -244,10 +244,6 @@ func (e *Expr) within(inner *Expr) *Expr {
 // is reports whether e was compiled from that kind of syntax.
 func (e *Expr) is(op xpsyntax.Op) bool { return e.syntax != nil && e.syntax.Op == op }
 
-func (e *Expr) isCall(name string, arity int) bool {
-	return e.syntax != nil && e.syntax.IsCall(name, arity)
-}
-
 // isTextual reports whether every item is a node or text.
 func (e *Expr) isTextual() bool { return e.Type.Type == xdm.Node || e.Type.Type.IsText() }
 

@@ -31,7 +31,7 @@ func count(call *Call) Expr {
 // addUp adds numbers or durations of one kind, of which there is at least one.
 func addUp(seq xdm.Sequence) (result xdm.Item) {
 	for i, it := range seq {
-		it = xdm.Promote(it, xdm.Numeric)
+		it = xdm.Must(xdm.Promote(it, xdm.Numeric))
 		t := it.Type()
 		switch {
 		case !t.IsNumeric() && t != xdm.YearMonthDuration && t != xdm.DayTimeDuration:
@@ -81,7 +81,7 @@ func extreme(direction int) func(*Call) Expr {
 			comparer := c.Comparer(coll(c))
 			promoted := xdm.AnyAtomic
 			for i, it := range seq {
-				if it = xdm.Promote(it, xdm.Numeric); i == 0 {
+				if it = xdm.Must(xdm.Promote(it, xdm.Numeric)); i == 0 {
 					best = it
 				}
 				order, ok := comparer.Order(it, best)
@@ -97,7 +97,7 @@ func extreme(direction int) func(*Call) Expr {
 					promoted = xdm.String
 				}
 			}
-			return xdm.Promote(best, promoted)
+			return xdm.Must(xdm.Promote(best, promoted))
 		})}
 	}
 }

@@ -146,7 +146,8 @@ func distinctValues(call *Call) Expr {
 		// exact way for floats, whose equality with decimals is not transitive.
 		const few = 12
 		var seen map[xdm.Key]bool
-		if len(seq) > few && !(slices.ContainsFunc(seq, xdm.Float.One().MatchesItem) && slices.ContainsFunc(seq, xdm.Decimal.One().MatchesItem)) {
+		has := func(t xdm.Type) bool { return slices.ContainsFunc(seq, t.One().MatchesItem) }
+		if len(seq) > few && (!has(xdm.Float) || !has(xdm.Decimal)) {
 			seen = map[xdm.Key]bool{}
 		}
 		for _, it := range seq {
