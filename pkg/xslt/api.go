@@ -115,7 +115,8 @@ type Document struct {
 	// Href is as the stylesheet gave it, not resolved.
 	Href string
 	Body []byte
-	// Method, Encoding and MediaType are as xsl:output gave them, or empty.
+	// Method is xml, html, xhtml or text. Encoding and MediaType are as
+	// xsl:output gave them, or empty.
 	Method, Encoding, MediaType string
 }
 

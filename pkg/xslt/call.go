@@ -137,7 +137,7 @@ func (c *compiler) applyOverridden(e *element) instruction {
 		}
 		r.applyOverridden(func(other *rule) bool {
 			if !imports {
-				return other.rank > current.rank
+				return other.rank > current.rank && (other.template != current.template || !current.explicit)
 			}
 			return current.template.lowest <= other.template.precedence && other.template.precedence < current.template.precedence
 		}, args)

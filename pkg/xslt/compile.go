@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"harvest/pkg/internal/xdm"
+	"harvest/pkg/internal/xpeval"
 	"harvest/pkg/xmltree"
 	"harvest/pkg/xslt/internal/access"
 )
@@ -85,6 +86,7 @@ type compiler struct {
 	inputAnnotations string
 
 	globals        map[xmltree.Name]*global
+	statics        map[xmltree.Name]*xpeval.Expr
 	globalNesting  int
 	attributeSets  map[xmltree.Name]*attributeSet
 	aliases        map[string]xmltree.Namespace
@@ -116,6 +118,7 @@ func newCompiler(path string, options Options) (*compiler, error) {
 		},
 		rewrites:       !options.NoRewrites,
 		globals:        map[xmltree.Name]*global{},
+		statics:        map[xmltree.Name]*xpeval.Expr{},
 		attributeSets:  map[xmltree.Name]*attributeSet{},
 		namespaceLists: map[string][]xmltree.Namespace{},
 	}, nil

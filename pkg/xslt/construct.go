@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"harvest/pkg/internal/xdm"
+	"harvest/pkg/internal/xpeval"
 	"harvest/pkg/xmltree"
 )
 
@@ -200,12 +201,11 @@ func (c *compiler) document(e *element) instruction {
 type copyOptions struct {
 	namespaces, inherit bool
 	sets                instruction
-	baseURI             string // of the instruction
 }
 
 func (c *compiler) copy(e *element) instruction {
 	c.usesFocus()
-	options := copyOptions{e.flag("copy-namespaces", true), e.flag("inherit-namespaces", true), c.useAttributeSets(e), e.baseURI}
+	options := copyOptions{e.flag("copy-namespaces", true), e.flag("inherit-namespaces", true), c.useAttributeSets(e)}
 	selected := c.expression(e, "select")
 	var body instruction
 	if selected == nil {
@@ -220,7 +220,7 @@ func (c *compiler) copy(e *element) instruction {
 		if n := r.Item.Node(); !n.IsZero() && n.Kind() <= xmltree.ElementNode {
 			r.shallowCopy(n, options, body)
 		} else {
-			r.copyOf(r.Item, true, options.baseURI)
+			r.copyOf(r.Item, true, "")
 		}
 	}
 	if selected == nil {
@@ -247,7 +247,7 @@ func (r *run) shallowCopy(n xmltree.Node, options copyOptions, body instruction)
 	case n.Kind() == xmltree.DocumentNode:
 		r.documentNode(new(n.BaseURI()), body)
 	case w == nil:
-		r.element(copyBase(n, options.baseURI), func(r *run) { r.shallowCopy(n, options, body) })
+		r.element(n.BaseURI(), func(r *run) { r.shallowCopy(n, options, body) })
 	default:
 		w.StartCopy(n, options.namespaces)
 		if !options.inherit {
@@ -311,4 +311,19 @@ func (r *run) copyAsItem(it xdm.Item, namespaces bool, instructionBase string) {
 	case xmltree.NamespaceNode:
 		r.leaf(xmltree.NewNamespace(n.Name().Local(), n.StringValue()))
 	}
+}
+
+// copyOfFunction is fn:copy-of.
+func (*compiler) copyOfFunction(e *element, call *xpeval.Call) xpeval.Expr {
+	value, uses := func(x *xpeval.Context) xdm.Sequence { return x.Single(x.ContextItem()) }, xpeval.UsesItem
+	if len(call.Args) == 1 {
+		value, uses = call.Args[0].Eval, 0
+	}
+	return xpeval.Expr{Uses: uses | xpeval.Volatile, Eval: func(x *xpeval.Context) xdm.Sequence {
+		return runOf(x).collect(func(r *run) {
+			for _, it := range value(x) {
+				r.copyOf(it, true, e.baseURI)
+			}
+		})
+	}}
 }

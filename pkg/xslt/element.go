@@ -315,7 +315,14 @@ func (e *element) misplaced() {
 	if _, known := grammar[e.xsl]; e.xsl != "" && !known {
 		e.fail("XTSE0010", "there is no element %s in XSLT", e)
 	}
-	e.fail("XTSE0010", "%s is not allowed at this place in %s", e, e.parent)
+	code := "XTSE0010"
+	switch e.xsl {
+	case "include":
+		code = "XTSE0170"
+	case "import":
+		code = "XTSE0190"
+	}
+	e.fail(code, "%s is not allowed at this place in %s", e, e.parent)
 }
 
 // named returns the children that are the named XSLT element.

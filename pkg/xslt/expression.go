@@ -155,20 +155,6 @@ func (c *compiler) noteLookup(e *element, address *xpeval.Expr) {
 	}
 }
 
-// useWhen evaluates a use-when attribute.
-func (c *compiler) useWhen(e *element, test string) (included bool) {
-	c.within(new(unit), func() {
-		c.static = true
-		compiled := c.translate(e, e.parse(test))
-		r := c.sheet.staticRun()
-		r.Vars = r.NewFrame(c.unit.slots)
-		if err := attempt(func() { included = compiled.Bool(&r.Context) }); err != nil {
-			e.reject(err, "")
-		}
-	})
-	return included
-}
-
 // sequenceType reads the as attribute, or returns nil.
 func (e *element) sequenceType() *xdm.SequenceType {
 	text, ok := e.attribute("as")

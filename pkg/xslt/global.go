@@ -23,9 +23,8 @@ type global struct {
 	value             *xpeval.Expr
 	compiling         bool
 
-	// shareable is set if the value is the same in every run.
-	shareable bool
-	shared    atomic.Pointer[xdm.Sequence]
+	sharing
+	shared atomic.Pointer[xdm.Sequence]
 }
 
 type globalValue struct {
@@ -38,7 +37,7 @@ func (c *compiler) declareGlobals() (all []*global) {
 	var names contest[xmltree.Name, *global]
 	for _, d := range c.declared("variable param") {
 		g := &global{source: d.element, name: d.name(), at: c.place(d.element), isParam: d.xsl == "param"}
-		if g.spelling, g.perRun = g.name.String(), g.isParam; g.isParam {
+		if g.spelling = g.name.String(); g.isParam {
 			g.required = d.isRequired()
 			g.conversion = d.conversion("XTTE0590", "the parameter $"+g.spelling)
 			if d.flag("tunnel", false) {
@@ -63,7 +62,7 @@ func (c *compiler) compileGlobal(g *global) {
 	g.compiling = true
 	c.within(&g.unit, func() {
 		c.focusIsInput = true
-		if g.isParam {
+		if c.static = g.source.flag("static", false); g.isParam {
 			g.value = c.defaultValue(g.source)
 		} else {
 			g.value = c.bindingValue(g.source, "XTTE0570")
@@ -107,7 +106,7 @@ func (r *run) global(g *global) xdm.Sequence {
 }
 
 func (r *run) computeGlobal(g *global) xdm.Sequence {
-	if !g.shareable || !r.canShare() {
+	if !r.canShare(&g.sharing) {
 		return r.evaluateGlobal(g)
 	}
 	if g.shared.Load() == nil {
@@ -129,10 +128,6 @@ func (r *run) computeGlobal(g *global) xdm.Sequence {
 	}
 	return *g.shared.Load()
 }
-
-// canShare reports whether the run may use and publish shared values. Times
-// without a zone compare differently under another implicit timezone.
-func (r *run) canShare() bool { return !r.tainted && r.Zone() == 0 }
 
 func (r *run) evaluateGlobal(g *global) (value xdm.Sequence) {
 	state := &r.globals[g.index]
@@ -174,70 +169,23 @@ func (r *run) isolated(u *unit, focus xpeval.Focus, f func()) {
 
 // supplied returns the value that the caller gave a parameter.
 func (r *run) supplied(g *global) (xdm.Sequence, bool) {
-	if !g.isParam {
-		return nil, false
+	if value, ok := r.settings.Values[g.spelling]; ok || !r.isSupplied(g) {
+		return value, ok && g.isParam
 	}
-	if value, ok := r.settings.Values[g.spelling]; ok {
-		return value, true
-	}
-	if text, ok := r.settings.Params[g.spelling]; ok {
-		return r.Single(xdm.NewUntyped(text)), true
-	}
-	return nil, false
+	return r.Single(xdm.NewUntyped(r.settings.Params[g.spelling])), true
+}
+
+func (r *run) isSupplied(g *global) bool {
+	_, typed := r.settings.Values[g.spelling]
+	_, untyped := r.settings.Params[g.spelling]
+	return g.isParam && (typed || untyped)
 }
 
 func (r *run) checkRequiredParams() {
 	for _, g := range r.sheet.globals {
-		if !g.required {
-			continue
-		}
-		if _, ok := r.supplied(g); !ok {
+		if g.required && !r.isSupplied(g) {
 			r.at = g.at
 			xdm.Raise("XTDE0050", "no value was given for the required parameter $%s", g.name)
 		}
-	}
-}
-
-// rewriteSharedValues finds the global variables and keys that depend on
-// neither the input, the parameters nor the clock. Lookup tables are among
-// them, and are then built and indexed once for all runs.
-func (c *compiler) rewriteSharedValues() {
-	if !c.rewrites {
-		return
-	}
-	users := map[*unit][]*unit{}
-	var spreading []*unit
-	seen := map[*unit]bool{}
-	var pending []*unit
-	for _, g := range c.sheet.globals {
-		pending = append(pending, &g.unit)
-	}
-	for _, k := range c.sheet.keys {
-		pending = append(pending, &k.unit)
-	}
-	for len(pending) > 0 {
-		u := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; seen[u] {
-			continue
-		}
-		if seen[u] = true; u.perRun {
-			spreading = append(spreading, u)
-		}
-		for _, used := range u.uses {
-			users[used], pending = append(users[used], u), append(pending, used)
-		}
-	}
-	for i := 0; i < len(spreading); i++ {
-		for _, user := range users[spreading[i]] {
-			if !user.perRun {
-				user.perRun, spreading = true, append(spreading, user)
-			}
-		}
-	}
-	for _, g := range c.sheet.globals {
-		g.shareable = !g.perRun
-	}
-	for _, k := range c.sheet.keys {
-		k.shareable = !k.perRun
 	}
 }

@@ -148,6 +148,10 @@ func (c *compiler) instruction(e *element, tail bool) instruction {
 		return c.message(e)
 	case "result-document":
 		return c.resultDocument(e)
+	case "fork":
+		// Its branches need to run side by side only when the input is streamed.
+		e.only("sequence for-each-group fallback")
+		return c.block(e.children, false)
 	case "fallback":
 		return nil
 	}

@@ -17,8 +17,7 @@ type key struct {
 	collation   *collation.Collation
 	// asStrings is set by 1.0 compatibility, in which all values are strings.
 	asStrings bool
-	// shareable is set if an index is the same in every run.
-	shareable bool
+	sharing
 }
 
 type keyDefinition struct {
@@ -85,7 +84,7 @@ func (r *run) index(k *key, tree *xmltree.Document) *keyIndex {
 	case known:
 		return index
 	}
-	shared := k.shareable && tree != r.source.Document() && r.canShare()
+	shared := tree != r.source.Document() && r.canShare(&k.sharing)
 	if shared {
 		if found, ok := tree.Cache().Load(k); ok {
 			return found.(*keyIndex)

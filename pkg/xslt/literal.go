@@ -1,8 +1,8 @@
 package xslt
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 
 	"harvest/pkg/internal/xdm"
 	"harvest/pkg/xmltree"
@@ -45,15 +45,19 @@ func (c *compiler) literalNamespaces(e *element, name xmltree.QName) []xmltree.N
 	var list []xmltree.Namespace
 	for _, ns := range e.node.Namespaces() {
 		_, replaced := c.aliases[ns.URI]
-		excluded := ns.URI == xsltNamespace || e.excluded[ns.URI] || e.extensions[ns.URI] || replaced
+		excluded := ns.URI == xsltNamespace || e.excluded[ns.URI] || e.extensions[ns.URI]
 		for _, alias := range c.aliases {
 			excluded = excluded && alias.URI != ns.URI
 		}
-		if !excluded && (ns.Prefix != name.Prefix || ns.URI == name.Space()) {
+		if !excluded && !replaced && (ns.Prefix != name.Prefix || ns.URI == name.Space()) {
 			list = append(list, ns)
 		}
 	}
-	id := fmt.Sprintf("%q", list)
+	var spelling strings.Builder
+	for _, ns := range list {
+		spelling.WriteString(ns.Prefix + "=" + ns.URI + "\x00")
+	}
+	id := spelling.String()
 	if _, known := c.namespaceLists[id]; !known {
 		c.namespaceLists[id] = slices.Clip(list)
 	}

@@ -14,6 +14,7 @@ type rule struct {
 	template *template
 	pattern  *alternative
 	priority float64
+	explicit bool    // the template gives the priority, and so is one rule for all its alternatives
 	modes    []*mode // nil for all
 	// rank orders all rules, the one that wins a conflict first.
 	rank int
@@ -65,10 +66,7 @@ func (c *compiler) modeOf(e *element, token string) *mode {
 
 func (c *compiler) declareModes(principal *element) {
 	c.sheet.unnamedMode = c.modeNamed(xmltree.Name{})
-	c.sheet.defaultMode = c.sheet.unnamedMode
-	if principal != nil {
-		c.sheet.defaultMode = c.modeNamed(principal.defaultMode)
-	}
+	c.sheet.defaultMode = c.modeNamed(principal.defaultMode)
 	type property struct {
 		mode *mode
 		name string
@@ -140,7 +138,7 @@ func (c *compiler) addRules(t *template) {
 		if !explicit {
 			priority = a.priority
 		}
-		c.rules = append(c.rules, &rule{template: t, pattern: a, priority: priority, modes: modes})
+		c.rules = append(c.rules, &rule{template: t, pattern: a, priority: priority, explicit: explicit, modes: modes})
 	}
 }
 

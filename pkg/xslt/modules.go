@@ -39,7 +39,7 @@ type link struct {
 
 // loadLevel appends the declarations of a module, and of all that it includes
 // and imports, in rising order of import precedence. It returns the module's
-// outermost element, or nil if use-when excludes that.
+// outermost element.
 func (c *compiler) loadLevel(root xmltree.Node, at *link) *element {
 	lv := &level{lowest: c.levels}
 	top := c.readModule(root, at)
@@ -67,8 +67,6 @@ func (c *compiler) readModule(root xmltree.Node, at *link) *element {
 // with those of the modules that it includes.
 func (c *compiler) loadModule(top *element, at *link) []*element {
 	switch {
-	case top == nil:
-		return nil
 	case top.xsl == "":
 		if _, ok := top.standard("version"); !ok {
 			code := "XTSE0150"
@@ -158,7 +156,13 @@ func (c *compiler) readElement(n xmltree.Node, parent, outer *element, depth int
 	}
 	e.inheritEarly()
 	if test, ok := e.standard("use-when"); ok && !c.useWhen(e, test) {
-		return nil
+		if depth > 0 {
+			return nil
+		}
+		// The outermost element stays, but empty (XSLT 2.0, section 3.12).
+		e.inherit()
+		e.checkSyntax()
+		return e
 	}
 	if depth == 1 && parent.xsl != "" && e.isData() {
 		return e
@@ -180,6 +184,9 @@ func (c *compiler) readElement(n xmltree.Node, parent, outer *element, depth int
 	}
 	e.addText(text.String(), "")
 	e.checkSyntax()
+	if e.xsl == "variable" && e.flag("static", false) {
+		c.declareStatic(e)
+	}
 	return e
 }
 

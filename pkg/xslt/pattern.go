@@ -103,7 +103,7 @@ func (c *compiler) pattern(e *element, text string) *pattern {
 	p := new(pattern)
 	var add func(*xpsyntax.Expr)
 	add = func(s *xpsyntax.Expr) {
-		if s.Op == xpsyntax.Union && !s.Parenthesised {
+		if s.Op == xpsyntax.Union {
 			add(s.Args[0])
 			add(s.Args[1])
 			return
@@ -124,7 +124,7 @@ func (k *patternCompiler) alternative(s *xpsyntax.Expr) *alternative {
 		return xpeval.Local(k.currentSlot, xdm.Node.One())
 	}
 	priority := defaultPriority(s)
-	a := k.path(s)
+	a := k.path(s, nil)
 	a.priority, k.current = priority, nil
 
 	if rest, slot := a.rest, k.currentSlot; slot >= 0 {
@@ -180,25 +180,37 @@ func defaultPriority(s *xpsyntax.Expr) float64 {
 }
 
 func (k *patternCompiler) invalid() {
-	k.e.fail("XTSE0340", "%s is not a pattern of XSLT 2.0, which has child and attribute steps after an optional /, id() or key()",
+	k.e.fail("XTSE0340", "%s is not a supported pattern: use child and attribute steps, and unions of them, after an optional /, id() or key()",
 		xdm.Quote(k.text))
 }
 
-func (k *patternCompiler) path(s *xpsyntax.Expr) *alternative {
+// path compiles part of a pattern. above tests that a node stands rightly to
+// what is left of that part, and is nil if there is nothing.
+func (k *patternCompiler) path(s *xpsyntax.Expr, above matcher) *alternative {
 	switch {
-	case s.Parenthesised:
-	case s.Op == xpsyntax.Root:
+	case s.Op == xpsyntax.Root && above == nil:
 		return &alternative{kinds: xdm.KindsOf(xmltree.DocumentNode)}
-	case s.Op == xpsyntax.Call:
+	case s.Op == xpsyntax.Call && above == nil:
 		return k.call(s)
 	case s.Op == xpsyntax.Step:
-		return k.step(s, nil)
-	case s.Op == xpsyntax.Path && s.Args[1].Op == xpsyntax.Step && !s.Args[1].Parenthesised:
-		if left := s.Args[0]; left.Op == xpsyntax.Path && left.Args[1].DoubleSlash && !left.Parenthesised {
-			return k.step(s.Args[1], someAncestor(k.path(left.Args[0])))
+		return k.step(s, above)
+	case s.Op == xpsyntax.Union:
+		a, b := k.path(s.Args[0], above), k.path(s.Args[1], above)
+		return &alternative{kinds: a.kinds | b.kinds, rest: func(r *run, n xmltree.Node) bool {
+			r.Work(1)
+			return a.matches(r, n) || b.matches(r, n)
+		}}
+	case s.Op == xpsyntax.Filter && s.Args[0].Op != xpsyntax.Call:
+		if a, predicate := k.path(s.Args[0], above), k.predicate(s.Args[1]); !predicate.IsPositional() {
+			a.and(satisfies(predicate))
+			return a
 		}
-		parent := k.path(s.Args[0])
-		return k.step(s.Args[1], func(r *run, n xmltree.Node) bool {
+	case s.Op == xpsyntax.Path:
+		if left := s.Args[0]; left.Op == xpsyntax.Path && left.Args[1].DoubleSlash {
+			return k.path(s.Args[1], someAncestor(k.path(left.Args[0], above)))
+		}
+		parent := k.path(s.Args[0], above)
+		return k.path(s.Args[1], func(r *run, n xmltree.Node) bool {
 			n = n.Parent()
 			return !n.IsZero() && parent.matches(r, n)
 		})
@@ -267,24 +279,33 @@ func (k *patternCompiler) step(s *xpsyntax.Expr, above matcher) *alternative {
 	}
 	var predicates []*xpeval.Expr
 	for _, syntax := range s.Args {
-		k.mayFail = k.mayFail || !cannotFail(syntax)
-		predicates = append(predicates, k.expression(syntax))
+		predicates = append(predicates, k.predicate(syntax))
 	}
 	if slices.ContainsFunc(predicates, (*xpeval.Expr).IsPositional) {
 		a.and(k.positional(s, predicates))
 		return a
 	}
 	for _, predicate := range predicates {
-		holds := predicate.Bool
-		a.and(func(r *run, n xmltree.Node) bool {
-			outer := r.Item
-			r.Item = xdm.NewNode(n)
-			matched := holds(&r.Context)
-			r.Item = outer
-			return matched
-		})
+		a.and(satisfies(predicate))
 	}
 	return a
+}
+
+func (k *patternCompiler) predicate(s *xpsyntax.Expr) *xpeval.Expr {
+	k.mayFail = k.mayFail || !cannotFail(s)
+	return k.expression(s)
+}
+
+// satisfies applies a predicate that needs no position.
+func satisfies(predicate *xpeval.Expr) matcher {
+	holds := predicate.Bool
+	return func(r *run, n xmltree.Node) bool {
+		outer := r.Item
+		r.Item = xdm.NewNode(n)
+		matched := holds(&r.Context)
+		r.Item = outer
+		return matched
+	}
 }
 
 // cannotFail recognises the commonest predicates that raise no error, such as

@@ -73,17 +73,6 @@ func (r *run) document(uri string) (xmltree.Node, error) {
 	return entry.doc.Root(), nil
 }
 
-func (r *run) collection(uri string) (documents xdm.Sequence, err error) {
-	members, ok := r.sheet.collections[uri]
-	if !ok {
-		return nil, xdm.Errorf("FODC0002", "there is no collection %s", xdm.Quote(uri))
-	}
-	for _, member := range members {
-		documents = append(documents, xdm.NewNode(r.dereference(member, r.sheet.library.home)))
-	}
-	return documents, nil
-}
-
 // dereference returns the document, or the element in it, that a URI names.
 func (r *run) dereference(reference, base string) xmltree.Node {
 	address, fragment, hasFragment := strings.Cut(trim(reference), "#")
@@ -179,8 +168,23 @@ func (c *compiler) textReader(e *element, call *xpeval.Call) func(*xpeval.Contex
 	}
 }
 
-// decodeText goes by a byte order mark, else the given encoding, else UTF-8.
+// declaredEncoding returns the encoding in an XML declaration, or "".
+func declaredEncoding(content []byte) string {
+	if !bytes.HasPrefix(content, []byte("<?xml ")) {
+		return ""
+	}
+	declaration, _, _ := bytes.Cut(content, []byte("?>"))
+	_, rest, _ := bytes.Cut(declaration, []byte("encoding"))
+	if words := strings.FieldsFunc(string(rest), func(r rune) bool { return strings.ContainsRune(`="'`+whitespace, r) }); len(words) > 0 {
+		return words[0]
+	}
+	return ""
+}
+
+// decodeText goes by a byte order mark, else the given encoding, else an XML
+// declaration, else UTF-8.
 func decodeText(content []byte, encoding string) (string, *xdm.Error) {
+	encoding = cmp.Or(encoding, declaredEncoding(content))
 	var decoder transform.Transformer = transform.Nop
 	if encoding != "" && !strings.EqualFold(encoding, "UTF-8") {
 		known, err := ianaindex.IANA.Encoding(encoding)

@@ -32,11 +32,18 @@ func (s *results) begin(href, uri string) int {
 	return len(s.documents) - 1
 }
 
-func (s *results) rollBack(count int) {
-	for _, uri := range s.uris[count:] {
-		delete(s.taken, uri)
+// dropUnfinished forgets the documents, from an index on, that an error cut short.
+func (s *results) dropUnfinished(from int) {
+	kept := from
+	for i := from; i < len(s.uris); i++ {
+		if s.documents[i].Method == "" {
+			delete(s.taken, s.uris[i])
+			continue
+		}
+		s.uris[kept], s.documents[kept] = s.uris[i], s.documents[i]
+		kept++
 	}
-	s.uris, s.documents = s.uris[:count], s.documents[:count]
+	s.uris, s.documents = s.uris[:kept], s.documents[:kept]
 }
 
 // serialise returns what write writes, and whether that was anything at all.

@@ -45,7 +45,7 @@ func (c *compiler) tryCatch(e *element) instruction {
 		if err := r.try(func() { value = r.collect(body) }); err == nil {
 			r.sequence(value)
 		} else {
-			r.results.rollBack(results)
+			r.results.dropUnfinished(results)
 			r.handle(err, handlers)
 		}
 		r.Release(mark)

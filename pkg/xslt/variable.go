@@ -109,6 +109,9 @@ func (c *compiler) reference(q xdm.QName) *xpeval.Expr {
 		return c.current()
 	}
 	name := xmltree.NewName(q.URI, q.Local)
+	if c.static {
+		return c.statics[name]
+	}
 	for v := c.variable; v != nil; v = v.outer {
 		if v.name == name {
 			c.need(v)
