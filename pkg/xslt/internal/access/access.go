@@ -95,6 +95,28 @@ func (p *Policy) Read(ctx context.Context, uri string) ([]byte, error) {
 	return p.fetch(ctx, u)
 }
 
+// List returns the file: URIs of the files in a local folder whose names match
+// a pattern of [path.Match], in order of name. Each is checked when it is read.
+func (p *Policy) List(folder, pattern string) ([]string, error) {
+	resolved, err := p.allowFile(folder)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(resolved)
+	if err != nil {
+		return nil, err
+	}
+	var uris []string
+	for _, entry := range entries {
+		if matched, err := path.Match(pattern, entry.Name()); err != nil {
+			return nil, fmt.Errorf("%q: %w", pattern, err)
+		} else if matched && !entry.IsDir() {
+			uris = append(uris, FileURI(filepath.Join(folder, entry.Name())))
+		}
+	}
+	return uris, nil
+}
+
 // ReadTrusted reads a file that the operator named, wherever it lies.
 func (p *Policy) ReadTrusted(name string) ([]byte, error) {
 	// Opening a named pipe would wait for a writer.
