@@ -1,7 +1,5 @@
 package xmltree
 
-import "unsafe"
-
 // A Builder makes trees of what is written to it, one after another. Call
 // BeginDocument or BeginElement, write the content, and call Finish. The trees
 // stay valid for ever. Keep a Builder for reuse, because small trees then
@@ -36,8 +34,7 @@ func (b *Builder) BeginElement(baseURI string) {
 // Size returns about how many bytes the unfinished tree takes. Callers must
 // keep it under 4 GB.
 func (b *Builder) Size() int {
-	return len(b.tree.text) + len(b.tree.nodes)*int(unsafe.Sizeof(record{})) +
-		len(b.tree.bindings)*int(unsafe.Sizeof(binding{}))
+	return treeSize(b.tree.nodes, b.tree.bindings, len(b.tree.text))
 }
 
 // Finish returns the root of the tree. Every element must have been ended.
@@ -58,7 +55,8 @@ type treeReceiver struct {
 
 func (t *treeReceiver) StartElement(name QName, declared []Namespace, attributes []Attribute) {
 	t.open(ElementNode, t.names.index(name), declared)
-	for _, a := range attributes {
+	for i := range attributes {
+		a := &attributes[i]
 		t.addLeaf(attributeInfo(a.Name.Name, t.names.index(a.Name)), a.Value)
 	}
 }

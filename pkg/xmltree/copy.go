@@ -74,7 +74,7 @@ func (w *Writer) copyRange(d *Document, from, to int32, namespaces bool) {
 			}
 			current = i
 		case AttributeNode:
-			w.attributes = append(w.attributes, Attribute{d.names[r.name()], d.value(r)})
+			w.addAttribute(d.names[r.name()], d.value(r))
 		case TextNode:
 			w.Text(d.value(r))
 		case CommentNode:

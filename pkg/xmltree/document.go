@@ -81,6 +81,13 @@ func (d *Document) Element() Node {
 // Len returns the number of nodes, namespace nodes aside.
 func (d *Document) Len() int { return len(d.nodes) }
 
+// Size returns about how many bytes the tree takes, with the input it retains.
+func (d *Document) Size() int { return treeSize(d.nodes, d.bindings, len(d.source)+len(d.text)) }
+
+func treeSize(nodes []record, bindings []binding, textLen int) int {
+	return len(nodes)*int(unsafe.Sizeof(record{})) + len(bindings)*int(unsafe.Sizeof(binding{})) + textLen
+}
+
 // URI returns the address that the document was parsed from, if any.
 func (d *Document) URI() string {
 	if d.parsed == nil {

@@ -129,7 +129,7 @@ func (s *scanner) conditionalSection() bool {
 func (s *scanner) parameterReference() {
 	name := s.referenceName()
 	e := s.dtd.parameters[name]
-	if e == nil && s.standalone && !s.external {
+	if e == nil && (!s.dtd.incomplete || s.standalone && !s.external) {
 		s.failf("the entity %%%s; is not declared", name)
 	}
 	if e == nil || !s.enterEntity(e) {

@@ -5,19 +5,19 @@ import "strconv"
 // flushTag does namespace fix-up on the pending start tag and sends it.
 func (w *Writer) flushTag() {
 	e := &w.open[len(w.open)-1]
-	var parent openElement
+	var satisfied []Namespace
 	if len(w.open) > 1 {
-		parent = w.open[len(w.open)-2]
-	}
-	if parent.noInherit {
-		parent.satisfied = nil
-		w.undeclareInherited()
+		if parent := &w.open[len(w.open)-2]; parent.noInherit {
+			w.undeclareInherited()
+		} else {
+			satisfied = parent.satisfied
+		}
 	}
 	own := w.shared
 	if own == nil {
 		own = w.requested.list
 	}
-	if !sameList(own, parent.satisfied) {
+	if !sameList(own, satisfied) {
 		for _, ns := range own {
 			if w.scope.uri(ns.Prefix) != ns.URI {
 				w.declare(e, ns)
@@ -42,7 +42,7 @@ func (w *Writer) flushTag() {
 	if len(w.shared) > 0 {
 		e.satisfied = w.shared
 	} else if len(declared) == 0 {
-		e.satisfied = parent.satisfied
+		e.satisfied = satisfied
 	}
 	w.out.StartElement(e.name, declared, w.attributes)
 	w.clearTag()
@@ -85,7 +85,7 @@ func (w *Writer) bindElement(e *openElement, own []Namespace) string {
 		taken = taken || ns.Prefix == prefix && ns.URI != ""
 	}
 	if taken {
-		prefix = w.freePrefix(prefix, space)
+		prefix = w.freePrefix(prefix, 0, space)
 	}
 	if w.scope.uri(prefix) != space {
 		w.declare(e, Namespace{prefix, space})
@@ -108,7 +108,7 @@ func (w *Writer) bindAttribute(e *openElement, name QName) string {
 		}
 	}
 	if prefix == "" || prefix == "xmlns" || w.scope.uri(prefix) != "" && w.prefixInUse(e, prefix) {
-		prefix = w.freePrefix(prefix, space)
+		prefix = w.freePrefix(prefix, 1, space)
 	}
 	if w.scope.uri(prefix) != space {
 		w.declare(e, Namespace{prefix, space})
@@ -139,9 +139,9 @@ func (w *Writer) prefixInUse(e *openElement, prefix string) bool {
 }
 
 // freePrefix invents a prefix, like the wanted one, that is unbound or already
-// bound to space.
-func (w *Writer) freePrefix(wanted, space string) string {
-	stem, n := wanted+"_", 1
+// bound to space. It numbers from n, which callers choose as Saxon does.
+func (w *Writer) freePrefix(wanted string, n int, space string) string {
+	stem := wanted + "_"
 	if wanted == "" || wanted == "xml" || wanted == "xmlns" {
 		stem, n = "ns", 0
 	}

@@ -107,8 +107,10 @@ func (s *scanner) skipSpace() bool {
 }
 
 func (s *scanner) equals() {
-	s.skipSpace()
-	s.expect("=")
+	if s.skipSpace(); s.peek() != '=' {
+		s.failExpected(`"="`)
+	}
+	s.pos++
 	s.skipSpace()
 }
 

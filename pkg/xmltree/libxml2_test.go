@@ -32,6 +32,11 @@ var onlyWeRefuse = []difference{
 		`is not a standard character entity|was not read`, ``),
 	differ("the same, where a parameter entity makes an undeclared entity a matter of validity",
 		`is not declared`, `%`),
+	differ("libxml2 takes a NUL after the root element for the end of the input", `U\+0000`, ``),
+	differ("libxml2 does not insist on the space after DOCTYPE", `expected a space`, `<!DOCTYPE\S`),
+	differ("libxml2 reads an internal subset that follows the end of the declaration", `found '\['`, `<!DOCTYPE.*>\[`),
+	differ("libxml2 accepts a version with no digit after the point", `version "1\."`, ``),
+	differ("libxml2 carries on when the declared encoding contradicts the first bytes", `first bytes show another`, ``),
 	differ("the limits are this parser's own", `exceeds the`, ``),
 }
 

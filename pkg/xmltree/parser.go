@@ -100,7 +100,7 @@ func (p *Parser) release() {
 func estimateNodes(source string) int {
 	tags := strings.Count(source, "<")
 	elements := tags / 2
-	if len(source) > 1<<20 {
+	if len(source) > 8<<20 {
 		elements = tags - strings.Count(source, "</")
 	}
 	// Text may come before any tag.

@@ -15,14 +15,15 @@ type scanner struct {
 	dtd        *dtd
 	budget     int // the bytes that expansion may still add
 
-	table    symbolTable
-	open     []openTag
-	hidden   []hiddenBinding
-	tags     uint64 // counts start tags over the scanner's life
-	seenRoot bool
-	emptyTag bool    // the last start tag closed itself
-	scratch  []byte  // normalised attribute values
-	char     [4]byte // the last character reference
+	table      symbolTable
+	open       []openTag
+	hidden     []hiddenBinding
+	tags       uint64 // counts start tags over the scanner's life
+	seenRoot   bool
+	emptyTag   bool    // the last start tag closed itself
+	unresolved bool    // some attribute of the tag may lack its resolved name
+	scratch    []byte  // normalised attribute values
+	char       [4]byte // the last character reference
 
 	// The current token. Its strings are valid until the next.
 	start      int           // where it begins in the current input

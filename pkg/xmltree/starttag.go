@@ -14,35 +14,52 @@ func (s *scanner) startTag() token {
 	sym := s.symbol()
 	s.open = append(s.open, openTag{sym, len(s.hidden)})
 	s.tags++
-	s.attributes, s.declared, s.scratch = s.attributes[:0], s.declared[:0], s.scratch[:0]
+	s.attributes = s.attributes[:0]
+	s.declared = s.declared[:0]
+	s.scratch = s.scratch[:0]
 	s.decl = nil
 	if s.dtd != nil {
 		s.decl = s.dtd.elements[sym.text]
 	}
-	for {
-		spaced := s.skipSpace()
-		if c := s.peek(); c == '>' {
+	s.unresolved = false
+	for c := s.peek(); c != '>'; c = s.peek() {
+		if c == ' ' && byteAt(s.src, s.pos+1) >= 'A' {
 			s.pos++
+			s.attribute()
+		} else if !s.spaceOrAttribute() {
 			break
-		} else if c == '/' {
-			s.expect("/>")
-			s.emptyTag = true
-			break
-		} else if !spaced {
-			s.failExpected(`a space, ">" or "/>"`)
 		}
-		s.attribute()
 	}
+	s.pos++
 	if s.decl != nil {
 		s.addDefaults()
 	}
 	if s.element = &sym.asElement; s.element.space != sym.prefix.space {
 		s.resolve(sym, s.element, sym.prefix.space)
 	}
-	if len(s.attributes) > 0 {
+	if s.unresolved {
 		s.resolveAttributes()
 	}
 	return tokenStartTag
+}
+
+// spaceOrAttribute reads on in a start tag. At the closing ">" it stops and
+// reports false.
+func (s *scanner) spaceOrAttribute() bool {
+	switch spaced := s.skipSpace(); {
+	case s.peek() == '>':
+		return false
+	case s.peek() == '/':
+		if s.pos++; s.peek() != '>' {
+			s.failExpected(`">"`)
+		}
+		s.emptyTag = true
+		return false
+	case !spaced:
+		s.failExpected(`a space, ">" or "/>"`)
+	}
+	s.attribute()
+	return true
 }
 
 func (s *scanner) attribute() {
@@ -51,16 +68,22 @@ func (s *scanner) attribute() {
 		s.pos -= len(sym.text)
 		s.failf("the attribute %s is given twice", sym.text)
 	}
-	if s.peek() == '=' && byteAt(s.src, s.pos+1) > ' ' {
-		s.pos++
-	} else {
-		s.equals()
+	// Most attributes are name="value", with a name seen before and a value
+	// that stands as it is.
+	if src, i := s.src, s.pos; i+2 < len(src) && src[i] == '=' && src[i+1] == '"' && sym.plain && s.decl == nil {
+		if end := skipAttributeData(src, i+2, '"'); byteAt(src, end) == '"' && !sym.asAttribute.name.IsZero() {
+			sym.lastTag, s.pos = s.tags, end+1
+			a := grow(&s.attributes)
+			a.symbol, a.value, a.flags = sym, s.spanOf(i+2, end), 0
+			return
+		}
 	}
+	s.equals()
 	s.addAttribute(sym, s.attributeValue())
 }
 
 func (s *scanner) addAttribute(sym *symbol, value span) {
-	sym.lastTag = s.tags
+	sym.lastTag, s.unresolved = s.tags, true
 	var declared attributeType
 	if s.decl != nil {
 		declared = s.decl.types[sym.text]

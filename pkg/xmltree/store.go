@@ -75,6 +75,19 @@ func (s *store) finish(d *Document, names []QName) {
 	d.serial = lastSerial.Add(1)
 }
 
+// grow adds an element, of which the caller must set every field. With a struct
+// of more than four words that is much faster than append, which builds it on
+// the stack and stalls on copying it.
+func grow[T any](s *[]T) *T {
+	n := len(*s)
+	if n == cap(*s) {
+		var zero T
+		*s = append(*s, zero)
+	}
+	*s = (*s)[:n+1]
+	return &(*s)[n]
+}
+
 // reserve returns the empty slice s if it has room for n elements, and
 // otherwise a new one with room for at least block.
 func reserve[T any](s []T, n, block int) []T {

@@ -12,6 +12,7 @@ type symbol struct {
 	local    string
 	prefix   *prefixBinding // the default namespace's, if there is no prefix
 	declares *prefixBinding // if the name is xmlns or xmlns:*
+	plain    bool           // it has no prefix and declares none
 	// What the name last meant on an element and on an attribute.
 	asElement, asAttribute resolvedName
 	lastTag                uint64 // the last start tag to have it as an attribute
@@ -31,12 +32,17 @@ type prefixBinding struct {
 
 // A symbolTable holds the names of a series of documents.
 type symbolTable struct {
-	recent   [512]*symbol // by a cheap hash, in front of the map
+	recent   [1024]recentSymbol // by the hash of the key, in front of the map
 	symbols  map[string]*symbol
 	prefixes map[string]*prefixBinding
 	spaces   map[string]unique.Handle[string]
 	names    nameTable
 	bytes    int // held in the maps' keys
+}
+
+type recentSymbol struct {
+	key    nameKey
+	symbol *symbol
 }
 
 var noSpace = unique.Make("")
@@ -57,18 +63,27 @@ func (t *symbolTable) trim() {
 
 // symbol reads the name of an element or attribute.
 func (s *scanner) symbol() *symbol {
-	src, start := s.src, s.pos
-	i, hash := start, uint(0)
-	for ; i < len(src) && asciiNameChars[src[i]]; i++ {
-		hash = hash*33 + uint(src[i])
+	rest := s.src[s.pos:]
+	if len(rest) < 16 {
+		return s.intern(s.name())
 	}
-	slot := &s.table.recent[hash%uint(len(s.table.recent))]
-	if sym := *slot; sym != nil && sym.text == src[start:i] && byteAt(src, i) < 0x80 {
-		s.pos = i
+	key, n := keyOf(rest)
+	whole := n < 16
+	if !whole {
+		for n < len(rest) && asciiNameChars[rest[n]] {
+			n++
+		}
+	}
+	slot := &s.table.recent[(key.hash()+uint64(n))%uint64(len(s.table.recent))]
+	if sym := slot.symbol; slot.key == key && sym != nil && (whole || sym.text == rest[:n] && byteAt(rest, n) < 0x80) {
+		s.pos += n
 		return sym
 	}
-	*slot = s.intern(s.name())
-	return *slot
+	sym := s.intern(s.name())
+	if len(sym.text) == n {
+		*slot = recentSymbol{key, sym}
+	}
+	return sym
 }
 
 func (s *scanner) intern(text string) *symbol {
@@ -87,6 +102,7 @@ func (s *scanner) intern(text string) *symbol {
 	} else if text == "xmlns" {
 		sym.declares = sym.prefix
 	}
+	sym.plain = prefix == "" && sym.declares == nil
 	s.table.symbols[text] = sym
 	return sym
 }

@@ -112,7 +112,8 @@ func (w *Writer) content() {
 // StartElement opens an element. Its namespaces and attributes may follow.
 func (w *Writer) StartElement(name QName) {
 	w.content()
-	w.open = append(w.open, openElement{name: name, scopeLen: len(w.scope.list)})
+	e := grow(&w.open)
+	e.name, e.scopeLen, e.noInherit, e.satisfied = name, len(w.scope.list), false, nil
 	w.pending = true
 }
 
@@ -171,9 +172,14 @@ func (w *Writer) Attribute(name QName, value string) error {
 	if i := w.findAttribute(name.Name); i >= 0 {
 		w.attributes[i] = Attribute{name, value}
 	} else {
-		w.attributes = append(w.attributes, Attribute{name, value})
+		w.addAttribute(name, value)
 	}
 	return nil
+}
+
+func (w *Writer) addAttribute(name QName, value string) {
+	a := grow(&w.attributes)
+	a.Name, a.Value = name, value
 }
 
 func (w *Writer) findAttribute(name Name) int {

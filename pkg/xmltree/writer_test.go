@@ -34,7 +34,7 @@ func TestWriter(t *testing.T) {
 		`<p:e xmlns:p="u" xmlns:p_1="v" xmlns:ns0="w" p:a="" p_1:a="" ns0:a=""/>`: func(w *xmltree.Writer) error {
 			return errors.Join(w.Attribute(qname("", "u", "a"), ""), w.Attribute(qname("p", "v", "a"), ""), w.Attribute(qname("", "w", "a"), ""))
 		},
-		`<p_1:e xmlns:p="v" xmlns:p_1="u"/>`: func(w *xmltree.Writer) error { return w.Namespace("p", "v") },
+		`<p_0:e xmlns:p="v" xmlns:p_0="u"/>`: func(w *xmltree.Writer) error { return w.Namespace("p", "v") },
 		`<p:e xmlns="d" xmlns:p="u"><p:c xmlns=""/></p:e>`: func(w *xmltree.Writer) error {
 			w.Namespaces([]xmltree.Namespace{{URI: "d"}})
 			w.DisinheritNamespaces()

@@ -77,7 +77,7 @@ func (e *emitter) closeTag() {
 
 func (e *emitter) StartElement(name xmltree.QName, declared []xmltree.Namespace, attributes []xmltree.Attribute) {
 	if !e.begun {
-		e.begin(methodFor(name.Name))
+		e.begin(e.format.params.methodFor(name.Name))
 	}
 	if !e.markup {
 		return
@@ -122,12 +122,16 @@ func (e *emitter) StartElement(name xmltree.QName, declared []xmltree.Namespace,
 func (e *emitter) enter(name xmltree.Name, traits htmlTraits, attributes []xmltree.Attribute) {
 	e.outer = append(e.outer, e.context)
 	f := e.format
-	e.cdata = f.cdata != nil && f.cdata[name] && (e.method != HTML || traits == 0)
-	e.gather = f.rewrites || e.cdata
-	// Everything inside a script is unescaped, even in other elements.
-	e.traits = traits | e.traits&rawTextElement
-	if e.indenting && !e.unindented {
-		e.unindented = traits&preformatted != 0 || f.unindented != nil && f.unindented[name] || preservesSpace(attributes)
+	if f.cdata != nil {
+		e.cdata = f.cdata[name] && (e.method != HTML || traits == 0)
+		e.gather = f.rewrites || e.cdata
+	}
+	if e.html {
+		// Everything inside a script is unescaped, even in other elements.
+		e.traits = traits | e.traits&rawTextElement
+	}
+	if e.indenting && (traits&preformatted != 0 || f.unindented != nil && f.unindented[name] || preservesSpace(attributes)) {
+		e.unindented = true
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"harvest/pkg/xmltree/internal/swar"
 )
 
 // rules name a place in the output, by what has to be escaped there. Each is
@@ -47,8 +49,40 @@ func (e *emitter) textRules() rules {
 }
 
 func (e *emitter) escape(s string, where rules) {
+	if i := skipOrdinary(s); i < len(s) {
+		e.escapeFrom(s, i, where)
+	} else {
+		e.buf = append(e.buf, s...)
+	}
+}
+
+// skipOrdinary returns the length of a start of s that no rules change.
+func skipOrdinary(s string) int {
+	if len(s) < 8 {
+		for i := range len(s) {
+			if special[s[i]] != 0 {
+				return i
+			}
+		}
+		return len(s)
+	}
+	for i := 0; ; i += 8 {
+		i = min(i, len(s)-8) // the last word may overlap the one before
+		w := swar.Load(s[i : i+8])
+		// The first two tests each catch a pair: '"' and '&', '<' and '>'.
+		mask := swar.Equal(w|4*swar.Ones, '&') | swar.Equal(w|2*swar.Ones, '>') |
+			swar.Below(w, ' ') | (w|(w+swar.Ones))&swar.HighBits
+		if mask != 0 {
+			return i + swar.First(mask)
+		} else if i == len(s)-8 {
+			return len(s)
+		}
+	}
+}
+
+func (e *emitter) escapeFrom(s string, i int, where rules) {
 	done := 0
-	for i := 0; i < len(s); {
+	for ; i < len(s); i += skipOrdinary(s[i:]) {
 		if special[s[i]]&where == 0 {
 			i++
 			continue

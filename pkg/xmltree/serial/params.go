@@ -34,9 +34,11 @@ func (s Switch) or(fallback bool) bool { return s == Yes || s == Default && fall
 // Params are the serialisation parameters, named as in xsl:output. The zero
 // value gives that instruction's defaults.
 type Params struct {
-	Method   Method
-	Version  string // of XML, or of HTML for the html method
-	Encoding string
+	Method Method
+	// NoAutoXHTML makes Auto pick XML in place of XHTML, as XSLT 1.0 does.
+	NoAutoXHTML bool
+	Version     string // of XML, or of HTML for the html method
+	Encoding    string
 	// HTMLVersion "5" or "5.0" selects HTML5, for the html and xhtml methods.
 	HTMLVersion string
 	// MediaType is used in the meta element of HTML and XHTML.

@@ -24,11 +24,11 @@ func (e *emitter) postpone(n preludeNode) {
 }
 
 // methodFor picks the method by the first element (XSLT 2.0, section 20).
-func methodFor(name xmltree.Name) Method {
+func (p *Params) methodFor(name xmltree.Name) Method {
 	switch {
 	case name.Space() == "" && strings.EqualFold(name.Local(), "html"):
 		return HTML
-	case name.Space() == xhtmlNamespace && name.Local() == "html":
+	case name.Space() == xhtmlNamespace && name.Local() == "html" && !p.NoAutoXHTML:
 		return XHTML
 	}
 	return XML

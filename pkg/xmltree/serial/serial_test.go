@@ -130,6 +130,13 @@ func TestOutput(t *testing.T) {
 	}
 }
 
+func TestNoAutoXHTML(t *testing.T) {
+	doc, _ := xmltree.ParseString(`<html xmlns="http://www.w3.org/1999/xhtml"/>`, xmltree.Options{})
+	if out, err := serial.Append(nil, doc.Root(), serial.Params{NoAutoXHTML: true}); !strings.HasSuffix(string(out), "/>") {
+		t.Errorf("got %s, %v", out, err)
+	}
+}
+
 func TestDeepIndentation(t *testing.T) {
 	lines := strings.Split(serialise(t, strings.Repeat("<a>", 50)+strings.Repeat("</a>", 50), "indent=yes"), "\n")
 	for depth, line := range lines[:50] {
