@@ -198,6 +198,9 @@ func (m *marker) write(b *strings.Builder, t temporal.Moment) {
 		return
 	case m.component == 'f':
 		m.numeral.digits.writeFraction(b, m.shorten(fmt.Sprintf("%09d", t.Nano)))
+	case m.component == 'P': // not padded, as in Saxon
+		b.WriteString(inCaseOf(m.token, m.name(t)))
+		return
 	case isNameToken(m.token):
 		b.WriteString(inCaseOf(m.token, m.name(t)))
 	default:

@@ -34,7 +34,7 @@ func datesModule() module {
 		"year":                 numberOf(withYear, func(m moment) int32 { return m.Year }),
 		"month-in-year":        numberOf(withMonth, func(m moment) uint8 { return m.Month }),
 		"week-in-year":         numberOf(withDate, moment.ISOWeek),
-		"week-in-month":        numberOf(withDate, func(m moment) int { return (int(m.Day)-m.Weekday()%7+5)/7 + 1 }),
+		"week-in-month":        numberOf(withDate, func(m moment) int { return (int(m.Day)-m.Weekday()+6)/7 + 1 }),
 		"day-in-year":          numberOf(withDate, moment.YearDay),
 		"day-in-month":         numberOf(withDay, func(m moment) uint8 { return m.Day }),
 		"day-of-week-in-month": numberOf(withDate, func(m moment) uint8 { return (m.Day-1)/7 + 1 }),

@@ -22,7 +22,7 @@ func stringsModule() module {
 		"concat":     text("n", concat),
 		"padding":    text("o?o", padding),
 		"align":      text("oo?o", align),
-		"replace":    text("ooo", replace),
+		"replace":    nodeSet("ooo", replace).using(xpeval.Volatile),
 		"encode-uri": text("oo?o", encodeURI),
 		"decode-uri": text("o?o", decodeURI),
 	}
@@ -104,8 +104,8 @@ func align(c call) string {
 }
 
 // replace goes through the string once, preferring the longest search string
-// at each place. An empty one matches between characters.
-func replace(c call) string {
+// at each place. An empty one matches between characters. The result is a text node.
+func replace(c call) xdm.Sequence {
 	type pair struct{ old, new string }
 	s, replacements := c.str(0), c.items(2)
 	var pairs []pair
@@ -132,7 +132,7 @@ func replace(c call) string {
 		b.add(s[:size])
 		s, afterPlain = s[size:], true
 	}
-	return b.String()
+	return c.Single(xdm.NewNode(xmltree.NewText(b.String())))
 }
 
 // inUTF8 checks an encoding argument. EXSLT has any other give an empty string.
