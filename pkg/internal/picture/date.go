@@ -71,7 +71,7 @@ func ParseDate(picture string) (*Date, error) {
 }
 
 func parseMarker(s string) (marker, error) {
-	if s == "" || !strings.Contains(dateComponents+timeComponents+anyComponents, s[:1]) {
+	if s == "" || strings.IndexByte(dateComponents+timeComponents+anyComponents, s[0]) < 0 {
 		return marker{}, errDatePicture("["+s+"]", "unknown component")
 	}
 	m := marker{component: s[0], token: s[1:]}
@@ -81,7 +81,7 @@ func parseMarker(s string) (marker, error) {
 		}
 		m.token = m.token[:i]
 	}
-	if last := len(m.token) - 1; last >= 0 && strings.Contains("atco", m.token[last:]) && m.token != "a" {
+	if last := len(m.token) - 1; last >= 0 && strings.IndexByte("atco", m.token[last]) >= 0 && m.token != "a" {
 		m.token, m.second = m.token[:last], m.token[last]
 	}
 	return m, m.parseToken()

@@ -52,7 +52,7 @@ func classScanner(class set, repeated bool) scanner {
 		for i, r := range s {
 			member := r < utf8.RuneSelf && ascii[r] || r >= utf8.RuneSelf && class.contains(r)
 			switch {
-			case start >= 0 && !(member && repeated):
+			case start >= 0 && (!member || !repeated):
 				return start, i
 			case start < 0 && member:
 				start = i

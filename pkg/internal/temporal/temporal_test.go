@@ -36,7 +36,7 @@ func showDuration(d Duration, err error) string {
 func TestParse(t *testing.T) {
 	for kind, cases := range map[Kind]map[string]string{
 		DateTime: {
-			" 2020-02-29T01:02:03.500+00:00\n": "2020-02-29T01:02:03.5Z", "1999-12-31T24:00:00": "2000-01-01T00:00:00",
+			"\t2020-02-29T01:02:03.500+00:00\n": "2020-02-29T01:02:03.5Z", "1999-12-31T24:00:00": "2000-01-01T00:00:00",
 			"1999-12-31T24:00:01": "FORG0001", "2020-01-01T00:00": "FORG0001", "2020-01-01T00:00:00.": "FORG0001",
 		},
 		Date: {
