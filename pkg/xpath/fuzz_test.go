@@ -1,7 +1,6 @@
 package xpath_test
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -17,8 +16,7 @@ import (
 // rewrites, disagree. XPath lets either way skip an error that the other meets.
 // It reports whether there was a value to compare.
 func checkRewrites(t *testing.T, text string, compatible bool, root xpath.Item) bool {
-	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-	defer cancel()
+	ctx := &countingContext{Context: t.Context(), limit: 2000}
 	options := xpath.Options{
 		Compatible: compatible, NoRewrites: true, Variables: []string{"v", "w"},
 		Limits: xpath.Limits{Depth: 100, Items: 100_000, StringBytes: 1 << 20},
@@ -39,7 +37,7 @@ func checkRewrites(t *testing.T, text string, compatible bool, root xpath.Item) 
 	got, err := e.Evaluate(ctx, input)
 	first, textErr := e.Text(ctx, input)
 	truth, testErr := e.Test(ctx, input)
-	if plainErr != nil || ctx.Err() != nil {
+	if plainErr != nil {
 		return false
 	}
 	same := func(a, b xpath.Item) bool {
@@ -93,7 +91,7 @@ func TestRewritesKeepResults(t *testing.T) {
 // grammarDocuments returns a small document, and one big enough to be indexed.
 func grammarDocuments(t testing.TB) []xpath.Item {
 	var rows strings.Builder
-	for i := range 14 {
+	for i := range 45 {
 		fmt.Fprintf(&rows, `<a n="%d" k="%c"><b n="%d">x</b><a k="x"><b k="y">%d</b></a></a>`, i%5, 'w'+i%3, i%3, i%4)
 	}
 	return []xpath.Item{parse(t, sample), parse(t, "<r>"+rows.String()+"</r>")}
@@ -101,8 +99,8 @@ func grammarDocuments(t testing.TB) []xpath.Item {
 
 func checkGenerated(t *testing.T, seed uint64, roots []xpath.Item) bool {
 	random := rand.New(rand.NewPCG(seed, 0))
-	text := "for $i in (1, 2) return " + generate(random.IntN, "ANY", 2+random.IntN(4))
-	return checkRewrites(t, text, random.IntN(3) == 0, roots[random.IntN(6)/5])
+	text := "for $i in 1 to 4 return " + generate(random.IntN, "ANY", 2+random.IntN(4))
+	return checkRewrites(t, text, random.IntN(3) == 0, roots[random.IntN(10)/9])
 }
 
 // grammar lists the forms of each symbol. Those before the empty string end the recursion.
@@ -118,12 +116,12 @@ var grammar = map[string][]string{
 		"(NODES | NODES)", "(NODES except NODES)", "(NODES intersect NODES)", "(NODES)[PRED]", "NODES/(NODES)", "reverse(NODES)",
 		"(for $w in NODES return NODES)", "(let $w := NODES return NODES)", "root()"},
 	"STEP": {"a", "b", "*", "@k", "@n", "..", "AXIS::TEST", "", "AXIS::TEST", "AXIS::TEST[PRED]", "AXIS::TEST[PRED][PRED]",
-		"TEST[PRED]", "TEST[PRED][PRED]", "a[@k = STR]", "*[b = ANY][PRED]"},
+		"TEST[PRED]", "TEST[PRED][PRED]", "a[@k = STR]", "a[@n CMP 1][@n CMP 3]", "*[b = ANY][PRED]"},
 	"AXIS": {"child", "attribute", "self", "descendant", "descendant-or-self", "following-sibling", "following", "namespace",
 		"parent", "ancestor", "ancestor-or-self", "preceding-sibling", "preceding", ""},
 	"TEST": {"a", "b", "*", "*", "node()", "node()", "text()", "k", "*:b", ""},
 	"PRED": {"1", "2", "last()", "$i", "@k = 'x'", "@k", "", "BOOL", "BOOL", "NUM", "NODES", "ANY", "position() CMP NUM",
-		"@k = ANY", "@n = $w/@n", "STR = @k and BOOL"},
+		"@k = ANY", "@n CMP 2", "1 CMP @n", "@n CMP 1 and @n CMP 3", "@k = ('w', 'y') or @k CMP STR or @n CMP 1", "@n = $w/@n", "STR = @k and BOOL"},
 	"BOOL": {"true()", "false()", "@k = 'x'", "@k != ''", "", "(ANY CMP ANY)", "(NODES CMP STR)", "(STR CMP STR)", "(NUM CMP NUM)",
 		"(NODES CMP NODES)", "(NODES/@n CMP NUM)", "(NUM = (NUM to 3))", "(BOOL and BOOL)", "(BOOL or BOOL)", "not(ANY)", "boolean(NODES)",
 		"exists(ANY)", "contains(STR, STR)", "(some $v in ANY satisfies BOOL)", "(every $w in NODES satisfies BOOL)",

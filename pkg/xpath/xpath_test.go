@@ -151,14 +151,16 @@ func TestCancellation(t *testing.T) {
 }
 
 // countingContext counts how often an evaluation polls it, which it does in
-// proportion to the work done.
+// proportion to the work done. Unless limit is 0, it ends after that many polls.
 type countingContext struct {
 	context.Context
-	polls int
+	polls, limit int
 }
 
 func (c *countingContext) Err() error {
-	c.polls++
+	if c.polls++; c.limit > 0 && c.polls > c.limit {
+		return context.DeadlineExceeded
+	}
 	return nil
 }
 
@@ -194,6 +196,26 @@ func TestWorkGrowsLinearly(t *testing.T) {
 		}
 		if polls[1] == 0 || polls[1] > 20*(polls[0]+1) {
 			t.Errorf("%s: work grew from %d to %d for ten times the rows", text, polls[0], polls[1])
+		}
+	}
+}
+
+// Indexes and rosters take over only after many searches of a big enough parent.
+func TestRepeatedSearches(t *testing.T) {
+	var rows strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&rows, `<a n="%02d" k="%c"><a n="%d"/><b>%d</b></a><p:a n="1" xmlns:p="urn:p"/>`, i%20, 'w'+i%4, i%7, i%5)
+	}
+	root := parse(t, "<r>"+rows.String()+"</r>")
+	for _, text := range []string{
+		"a[@n = 3]", "a[@n = '03'][2]", "a[@n > 3][@n <= 5]", "a[3 > @n or @n = 19]/b", "*[@n = 1]", "a[@k = ('w', 'z')][@n != 4]",
+		"a[@n >= 3 and @n < 5]/../a[@n = 1][1]", "a[@n = string($i)]", "a[@n = $i]", "//a[@n = string($i)][2]", "//a[@k = 'x']",
+		"descendant::a[@n = (string($i), '1', '1')][3]", "a[b = string($i mod 5)]", "a[$i]//a", "//a/b", "//Q{urn:p}a[b or @n]",
+	} {
+		for _, compatible := range []bool{false, true} {
+			if !checkRewrites(t, "for $i in (1 to 20) return (.)[$i > 0]/("+text+")", compatible, root) {
+				t.Errorf("%s has no value", text)
+			}
 		}
 	}
 }

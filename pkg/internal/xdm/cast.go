@@ -118,7 +118,7 @@ func parse(text string, t Type) (Item, error) {
 		if t == Float {
 			bits = 32
 		}
-		if f, ok := ParseFloat(s, bits); ok {
+		if f, ok := parseFloat(s, bits); ok {
 			return newFloating(t, f), nil
 		}
 	case t.IsNumeric():

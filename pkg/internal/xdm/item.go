@@ -170,15 +170,17 @@ func (it Item) String() string {
 	if it.typ.IsText() {
 		return it.text()
 	}
+	if n, ok := it.BuiltNode(); ok {
+		return n.StringValue()
+	}
+	if text, ok := it.LazyText(); ok {
+		return text
+	}
 	return it.format()
 }
 
 func (it Item) format() string {
 	switch t := it.typ; {
-	case t == Node:
-		return it.Node().StringValue()
-	case t == lazyNode:
-		return (*LazyDocument)(it.ptr).Text
 	case t.IsInteger() && it.ptr == nil:
 		return strconv.FormatInt(int64(it.n), 10)
 	case t == Double:
@@ -215,9 +217,7 @@ func (it Item) Number() float64 {
 	case t.IsNumeric():
 		return decimalToFloat(it.Decimal(), 64)
 	case it.IsNode(), t.IsText() && t != AnyURI:
-		if f, ok := ParseFloat(it.String(), 64); ok {
-			return f
-		}
+		return NumberOf(it.String())
 	}
 	return math.NaN()
 }

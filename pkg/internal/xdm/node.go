@@ -47,15 +47,19 @@ func (it Item) IsNode() bool { return it.typ-Node <= lazyNode-Node }
 // IsTextual reports whether it is a node or text, and so compares as a string.
 func (it Item) IsTextual() bool { return it.typ-Node <= ENTITY-Node }
 
-// Node returns the node that it is, or the zero Node if it is none.
-func (it Item) Node() xmltree.Node {
+// BuiltNode is the part of Node that can be inlined. It reports false for a LazyDocument.
+func (it Item) BuiltNode() (xmltree.Node, bool) {
 	if it.typ != Node {
-		return it.buildNode()
+		return xmltree.Node{}, false
 	}
-	return (*xmltree.Document)(it.ptr).At(int(it.n>>32), int(uint32(it.n)))
+	return (*xmltree.Document)(it.ptr).At(int(it.n>>32), int(uint32(it.n))), true
 }
 
-func (it Item) buildNode() xmltree.Node {
+// Node returns the node that it is, or the zero Node if it is none.
+func (it Item) Node() xmltree.Node {
+	if n, ok := it.BuiltNode(); ok {
+		return n
+	}
 	if it.typ != lazyNode {
 		return xmltree.Node{}
 	}
@@ -68,9 +72,9 @@ func (it Item) buildNode() xmltree.Node {
 
 func (it Item) typedValue() Item {
 	if it.typ == Node && it.Node().Kind() >= xmltree.CommentNode {
-		return NewString(it.format())
+		return NewString(it.String())
 	}
-	return NewUntyped(it.format())
+	return NewUntyped(it.String())
 }
 
 // CompareNodes compares two nodes by document order.

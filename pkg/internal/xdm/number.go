@@ -47,8 +47,19 @@ func FormatFloat(f float64, bits int) string {
 	return string(mantissa) + "E" + strconv.Itoa(power)
 }
 
-// ParseFloat reads the lexical form of a double (64 bits) or a float (32).
-func ParseFloat(s string, bits int) (float64, bool) {
+// NumberOf is fn:number for a string.
+func NumberOf(s string) float64 {
+	if i, ok := smallInteger(s); ok {
+		return float64(i)
+	}
+	if f, ok := parseFloat(s, 64); ok {
+		return f
+	}
+	return math.NaN()
+}
+
+// parseFloat reads the lexical form of a double (64 bits) or a float (32).
+func parseFloat(s string, bits int) (float64, bool) {
 	s = TrimSpace(s)
 	if i, ok := smallInteger(s); ok && bits == 64 {
 		return float64(i), true

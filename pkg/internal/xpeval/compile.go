@@ -56,7 +56,14 @@ func (k *compiler) translate(s *xpsyntax.Expr) *Expr {
 	case xpsyntax.MapLiteral:
 		xdm.Raise("XPST0003", "maps of XPath 3 are not supported, except written out as the options of a function")
 	}
-	return k.operator(s, k.operands(s.Args))
+	args := k.operands(s.Args)
+	e := k.operator(s, args)
+	if t := k.rewriteAttributeTest(s, args); t != nil {
+		if e.attributeTest = t; !t.strict {
+			e.Bool = func(c *Context) bool { return t.passes(c.ContextNode()) }
+		}
+	}
+	return e
 }
 
 // operator compiles the expressions whose operands all share its focus and variables.
@@ -115,7 +122,7 @@ func (k *compiler) variable(name xdm.QName) *Expr {
 		if e := k.Variable(name); e != nil {
 			// The host's expression is shared, and how it was made is no concern here.
 			v := *e
-			v.trivial, v.syntax, v.operands, v.route = true, nil, nil, nil
+			v.trivial, v.syntax, v.operands, v.route, v.attributeTest = true, nil, nil, nil, nil
 			return &v
 		}
 	}

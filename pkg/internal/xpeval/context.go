@@ -65,11 +65,14 @@ type Context struct {
 	// Allocated is the total size of the strings made since Reset.
 	Allocated int64
 
-	stack    xdm.Sequence
-	frames   []xdm.Sequence
-	outgrown [][]xdm.Sequence // earlier arrays of frames, which may still be in use
-	kept     xdm.Sequence
-	fuel     int
+	stack     xdm.Sequence
+	frames    []xdm.Sequence
+	outgrown  [][]xdm.Sequence // earlier arrays of frames, which may still be in use
+	kept      xdm.Sequence
+	bytes     []byte // from which short strings are cut
+	rosters   [6]roster
+	evictions uint
+	fuel      int
 }
 
 // Reset drops all values, so that c holds on to no document. It keeps Host,
@@ -77,6 +80,9 @@ type Context struct {
 func (c *Context) Reset() {
 	c.Focus, c.Vars, c.kept, c.Now, c.Allocated = Focus{}, nil, nil, time.Time{}, 0
 	c.stack, c.frames, c.outgrown = recycle(c.stack), recycle(c.frames), nil
+	for i := range c.rosters {
+		c.rosters[i].reset(xmltree.Node{})
+	}
 }
 
 func recycle[S ~[]E, E any](s S) S {
@@ -263,6 +269,9 @@ func raiseNoFocus() { xdm.Raise("XPDY0002", "there is no context item here") }
 
 // ContextNode returns the context item, and raises an error unless it is a node.
 func (c *Context) ContextNode() xmltree.Node {
+	if n, ok := c.Item.BuiltNode(); ok {
+		return n
+	}
 	n := c.Item.Node()
 	if n.IsZero() {
 		xdm.Raise("XPTY0020", "the context item is an %s, but a node is needed", c.ContextItem().Type())
@@ -283,9 +292,23 @@ func (c *Context) Join(parts []string, separator string) string {
 		size += len(part)
 	}
 	c.Allocate(size)
-	out := append(make([]byte, 0, size), parts[0]...)
+	out := append(c.buffer(size), parts[0]...)
 	for _, part := range parts[1:] {
 		out = append(append(out, separator...), part...)
 	}
 	return xdm.Freeze(out)
+}
+
+// buffer returns room for a string, which is never reused. Short ones share an allocation.
+func (c *Context) buffer(size int) []byte {
+	const chunk = 2048
+	if size > chunk/8 {
+		return make([]byte, 0, size)
+	}
+	if size > len(c.bytes) {
+		c.bytes = make([]byte, chunk)
+	}
+	room := c.bytes[:0:size]
+	c.bytes = c.bytes[size:]
+	return room
 }

@@ -63,6 +63,8 @@ type Expr struct {
 	syntax   *xpsyntax.Expr
 	operands []*Expr
 	route    *route
+
+	attributeTest *attributeTest
 }
 
 // New completes an expression that has its Type and at least one entry point.

@@ -229,12 +229,12 @@ func (t *translation) of(r rune) rune {
 	return r
 }
 
-func (t *translation) apply(s string) string {
+func (t *translation) apply(c *Context, s string) string {
 	for i, r := range s {
 		if t.of(r) == r {
 			continue
 		}
-		out := append(make([]byte, 0, len(s)), s[:i]...)
+		out := append(c.buffer(len(s)), s[:i]...)
 		for _, r := range s[i:] {
 			if r = t.of(r); r >= 0 {
 				out = utf8.AppendRune(out, r)
@@ -250,7 +250,7 @@ func translate(call *Call) Expr {
 	table := prepared(call, call.Args[1], call.Args[2], func(from, to string) (*translation, error) {
 		return newTranslation(from, to), nil
 	})
-	return Expr{Str: func(c *Context) string { return c.made(table(c).apply(text(c))) }}
+	return Expr{Str: func(c *Context) string { return c.made(table(c).apply(c, text(c))) }}
 }
 
 func upperCase(s string) string {

@@ -93,10 +93,11 @@ func validURI(s string) bool {
 // ResolveURI resolves a reference against a base (RFC 3986, 5.2). An absolute
 // reference is returned as it is.
 func ResolveURI(ref, base string) string {
-	r, b := splitReference(ref), splitReference(base)
+	r := splitReference(ref)
 	if r.scheme != "" || base == "" {
 		return ref
 	}
+	b := splitReference(base)
 	r.scheme = b.scheme
 	if r.authority == "" {
 		r.authority = b.authority
@@ -117,6 +118,9 @@ func ResolveURI(ref, base string) string {
 }
 
 func removeDotSegments(path string) string {
+	if !strings.HasPrefix(path, ".") && !strings.Contains(path, "/.") {
+		return path
+	}
 	var out []string
 	segments := strings.Split(path, "/")
 	for i, segment := range segments {

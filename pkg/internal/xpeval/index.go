@@ -29,7 +29,7 @@ type index struct {
 }
 
 // scansBeforeIndexing is about how many scans of a document cost as much as indexing it.
-const scansBeforeIndexing = 8
+const scansBeforeIndexing = 12
 
 // rewriteIndexedStep plans an index if the step's first filter is an equality
 // between something of the candidate's and something fixed.
@@ -47,19 +47,30 @@ func (k *compiler) rewriteIndexedStep(s *step) {
 	if name := key.attributeName(); !name.IsZero() && s.test.IsPlain() {
 		plan.identity = [2]xmltree.Name{s.test.Name, name}
 		if wanted.constant {
-			plan.smallest = 2048 // the fused scan is that fast
+			plan.smallest = largestRostered
 		}
 	}
-	s.index = plan
+	s.indexes = append(s.indexes, plan)
+}
+
+// rewriteIndexedName plans an index by local name for descendant::name, which
+// all such steps share.
+func (k *compiler) rewriteIndexedName(s *step) {
+	if s.test.Local == "" {
+		return
+	}
+	type byLocalName struct{}
+	key := &Expr{Eval: func(c *Context) xdm.Sequence { return c.Single(xdm.NewString(c.ContextNode().Name().Local())) }}
+	s.indexes = append(slices.Clip(s.indexes), &indexPlan{
+		test: xdm.KindTest(xmltree.ElementNode), key: key, wanted: Constant(xdm.NewString(s.test.Local)),
+		smallest: 512, identity: byLocalName{},
+	})
 }
 
 // follow is the function follow by way of the index. It reports false if the
 // index is not to be used.
 func (p *indexPlan) follow(c *Context, steps []*step, origin xmltree.Node, all bool) (found xmltree.Node, ok bool) {
 	size := origin.Size()
-	if size < p.smallest {
-		return found, false
-	}
 	nodes := p.indexOf(c, origin.Document(), size)
 	if nodes == nil {
 		return found, false
@@ -79,7 +90,7 @@ func (p *indexPlan) follow(c *Context, steps []*step, origin xmltree.Node, all b
 			break
 		}
 		n := origin.Document().At(int(i), 0)
-		if s.axis == xpsyntax.Child && n.Parent() != origin || !s.passes(c, n) {
+		if s.axis == xpsyntax.Child && n.Parent() != origin || !s.test.Matches(n) || !s.passesAttribute(n) || !s.passes(c, n) {
 			continue
 		}
 		if position++; position < s.position {
@@ -96,6 +107,9 @@ func (p *indexPlan) follow(c *Context, steps []*step, origin xmltree.Node, all b
 // unless the wanted values compare as text. An error is left for the scan to
 // raise, which it does only if there is a node to compare.
 func (p *indexPlan) candidates(c *Context, nodes map[string][]int32) (list []int32, ok bool) {
+	if text, ok := p.wanted.ConstantString(); ok {
+		return nodes[text], true
+	}
 	state := c.Save()
 	defer c.Restore(state)
 	var wanted xdm.Sequence
@@ -170,4 +184,17 @@ func (p *indexPlan) build(c *Context, doc *xmltree.Document) map[string][]int32 
 		c.Release(mark)
 	}
 	return nodes
+}
+
+// equality returns the operands of = or eq under the code point collation,
+// first the one that depends on the context item.
+func (k *compiler) equality(e *Expr) (a, b *Expr, ok bool) {
+	if !e.is(xpsyntax.GeneralCompare) && !e.is(xpsyntax.ValueCompare) || e.syntax.Comparison != xdm.Eq || k.Collation != nil {
+		return nil, nil, false
+	}
+	a, b = e.operands[0], e.operands[1]
+	if a.Uses&UsesItem == 0 {
+		a, b = b, a
+	}
+	return a, b, e.is(xpsyntax.GeneralCompare) || a.Type.AtMostOne() && b.Type.AtMostOne()
 }

@@ -64,13 +64,18 @@ func (r *route) then(s *step) *route {
 // reached, and otherwise it returns the first.
 func follow(c *Context, steps []*step, origin xmltree.Node, all bool) xmltree.Node {
 	s := steps[0]
-	if s.index != nil {
-		if found, ok := s.index.follow(c, steps, origin, all); ok {
+	for _, index := range s.indexes {
+		if origin.Size() < index.smallest {
+			continue
+		}
+		if found, ok := index.follow(c, steps, origin, all); ok {
 			return found
 		}
 	}
 	for n := s.next(c, origin, xmltree.Node{}); !n.IsZero(); n = s.next(c, origin, n) {
-		if found := reach(c, steps[1:], n, all); !found.IsZero() {
+		if all && len(steps) == 1 {
+			c.Push(xdm.NewNode(n))
+		} else if found := reach(c, steps[1:], n, all); !found.IsZero() {
 			return found
 		}
 	}
@@ -175,6 +180,10 @@ func (r *route) expr(t xdm.SequenceType) *Expr {
 			value, _ := c.ContextNode().AttributeValue(name)
 			return value
 		}
+		e.Num = func(c *Context) float64 {
+			value, _ := c.ContextNode().AttributeValue(name)
+			return xdm.NumberOf(value)
+		}
 	}
 	return New(e)
 }
@@ -196,5 +205,5 @@ func (e *Expr) attributeName() xmltree.Name {
 }
 
 func (s *step) unconditional() bool {
-	return len(s.filters) == 0 && s.position == 0 && s.attribute.IsZero()
+	return len(s.filters) == 0 && s.position == 0 && s.attribute == nil
 }

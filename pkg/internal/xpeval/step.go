@@ -14,15 +14,15 @@ type step struct {
 	axis xpsyntax.Axis
 	test xdm.NodeTest
 	walk walk
-	// Unless attribute is zero, nodes must have that attribute with this value.
-	attribute xmltree.Name
-	value     string
+	// Nodes must pass the attribute test, if there is one.
+	attribute *attributeTest
 	// Then they must pass the filters, none of which is positional.
 	filters []*Expr
 	loop    *loop
 	// Unless position is 0, only the node at that position is selected.
 	position int
-	index    *indexPlan
+	// The first of the indexes that is ready replaces the walk.
+	indexes []*indexPlan
 }
 
 // A walk is a way to move along an axis.
@@ -31,7 +31,7 @@ type walk uint8
 const (
 	walkAny walk = iota // visit every node, and apply the test
 	walkChildElements
-	walkChildElementsWith // those with the step's attribute value
+	walkChildElementsWith // those that pass the attribute test
 	walkNamedAttribute
 	walkDescendantElements
 	walkSiblingElements
@@ -46,12 +46,13 @@ func (k *compiler) rewriteNameTest(s *step) {
 	case kind == xmltree.AttributeNode && s.axis == xpsyntax.Attribute && !s.test.Name.IsZero():
 		s.walk = walkNamedAttribute
 	case kind != xmltree.ElementNode:
-	case s.axis == xpsyntax.Child && !s.attribute.IsZero():
+	case s.axis == xpsyntax.Child && s.attribute != nil:
 		s.walk = walkChildElementsWith
 	case s.axis == xpsyntax.Child:
 		s.walk = walkChildElements
 	case s.axis == xpsyntax.Descendant:
 		s.walk = walkDescendantElements
+		k.rewriteIndexedName(s)
 	case s.axis == xpsyntax.FollowingSibling:
 		s.walk = walkSiblingElements
 	}
@@ -60,41 +61,30 @@ func (k *compiler) rewriteNameTest(s *step) {
 // next returns the node that the step selects from origin after n, in the order
 // of the axis. The zero Node asks for the first. It changes the context item.
 func (s *step) next(c *Context, origin, n xmltree.Node) xmltree.Node {
-	if s.position == 0 {
-		return s.nextMatch(c, origin, n)
-	}
-	if !n.IsZero() {
-		return xmltree.Node{}
-	}
-	for range s.position {
-		if n = s.nextMatch(c, origin, n); n.IsZero() {
-			break
-		}
-	}
-	return n
-}
-
-// nextMatch is next without regard to position.
-func (s *step) nextMatch(c *Context, origin, n xmltree.Node) xmltree.Node {
 	if n.IsZero() {
 		s.loop.enter(c)
+	} else if s.position != 0 || s.walk == walkNamedAttribute {
+		return xmltree.Node{}
 	}
-	for {
+	for skip := s.position - 1; ; {
 		c.Work(1)
-		switch name := s.test.Name; {
-		case s.walk == walkChildElementsWith && n.IsZero():
-			n = origin.FirstChildWith(name, s.attribute, s.value)
-		case s.walk == walkChildElementsWith:
-			n = n.NextSiblingWith(name, s.attribute, s.value)
-		case s.walk == walkChildElements && n.IsZero():
-			n = origin.FirstChildElement(name)
-		case s.walk == walkChildElements || s.walk == walkSiblingElements:
+		switch name := s.test.Name; s.walk {
+		case walkChildElements:
+			if n.IsZero() {
+				n = origin.FirstChildElement(name)
+			} else {
+				n = n.NextSiblingElement(name)
+			}
+		case walkChildElementsWith:
+			n = s.nextChildWith(c, origin, n)
+		case walkSiblingElements:
 			n = orElse(n, origin).NextSiblingElement(name)
-		case s.walk == walkNamedAttribute && n.IsZero():
+		case walkNamedAttribute:
+			if !n.IsZero() {
+				return xmltree.Node{}
+			}
 			n = origin.Attribute(name)
-		case s.walk == walkNamedAttribute:
-			return xmltree.Node{}
-		case s.walk == walkDescendantElements:
+		case walkDescendantElements:
 			if n.IsZero() {
 				c.scan(origin.Size())
 			}
@@ -104,8 +94,13 @@ func (s *step) nextMatch(c *Context, origin, n xmltree.Node) xmltree.Node {
 				continue
 			}
 		}
-		if n.IsZero() || (s.walk == walkChildElementsWith || s.hasAttribute(n)) && s.passes(c, n) {
+		if n.IsZero() {
 			return n
+		}
+		if (s.walk == walkChildElementsWith || s.passesAttribute(n)) && (len(s.filters) == 0 || s.passes(c, n)) {
+			if skip--; skip < 0 {
+				return n
+			}
 		}
 	}
 }
@@ -117,13 +112,8 @@ func orElse(n, fallback xmltree.Node) xmltree.Node {
 	return n
 }
 
-func (s *step) hasAttribute(n xmltree.Node) bool {
-	return s.attribute.IsZero() || hasAttributeValue(n, s.attribute, s.value)
-}
-
-func hasAttributeValue(n xmltree.Node, name xmltree.Name, want string) bool {
-	value, ok := n.AttributeValue(name)
-	return ok && value == want
+func (s *step) passesAttribute(n xmltree.Node) bool {
+	return s.attribute == nil || s.attribute.passes(n)
 }
 
 func (s *step) passes(c *Context, n xmltree.Node) bool {
@@ -242,38 +232,30 @@ func (k *compiler) rewritePredicates(s *step, predicates []*Expr) []*Expr {
 		}
 	}
 	k.rewriteIndexedStep(s)
-	k.rewriteAttributeEquality(s)
+	s.takeAttributeTest()
 	return predicates
 }
 
 func appendConjuncts(list []*Expr, e *Expr) []*Expr {
-	if e.is(xpsyntax.And) {
+	if e.is(xpsyntax.And) && e.attributeTest == nil {
 		return appendConjuncts(appendConjuncts(list, e.operands[0]), e.operands[1])
 	}
 	return append(list, e)
 }
 
-// rewriteAttributeEquality takes over a first filter of the form [@name = 'text'].
-func (k *compiler) rewriteAttributeEquality(s *step) {
-	if len(s.filters) == 0 {
-		return
-	}
-	if a, b, ok := k.equality(s.filters[0]); ok {
-		if value, ok := b.ConstantString(); ok && !a.attributeName().IsZero() {
-			s.attribute, s.value, s.filters = a.attributeName(), value, s.filters[1:]
+// takeAttributeTest takes over the leading filters that are one attribute test.
+func (s *step) takeAttributeTest() {
+	for len(s.filters) > 0 {
+		t := s.filters[0].attributeTest
+		if s.attribute != nil {
+			t = s.attribute.and(t)
 		}
+		if t == nil {
+			return
+		}
+		if s.attribute = t; t.strict {
+			return
+		}
+		s.filters = s.filters[1:]
 	}
-}
-
-// equality returns the operands of = or eq under the code point collation,
-// first the one that depends on the context item.
-func (k *compiler) equality(e *Expr) (a, b *Expr, ok bool) {
-	if !e.is(xpsyntax.GeneralCompare) && !e.is(xpsyntax.ValueCompare) || e.syntax.Comparison != xdm.Eq || k.Collation != nil {
-		return nil, nil, false
-	}
-	a, b = e.operands[0], e.operands[1]
-	if a.Uses&UsesItem == 0 {
-		a, b = b, a
-	}
-	return a, b, e.is(xpsyntax.GeneralCompare) || a.Type.AtMostOne() && b.Type.AtMostOne()
 }
