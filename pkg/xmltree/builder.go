@@ -15,14 +15,14 @@ type Builder struct {
 // BeginDocument starts a tree whose root is a document node.
 func (b *Builder) BeginDocument(baseURI string) {
 	b.BeginElement(baseURI)
-	b.tree.open(DocumentNode, 0, nil)
+	b.tree.open(DocumentNode, 0)
 }
 
 // BeginElement starts a tree whose root is an element. Exactly one element
 // must be written next.
 func (b *Builder) BeginElement(baseURI string) {
 	b.Reset(&b.tree)
-	b.baseURI = baseURI
+	b.baseURI, b.tree.writer = baseURI, &b.Writer
 	if b.tree.names.stale() {
 		b.tree.names.reset()
 	}
@@ -34,7 +34,7 @@ func (b *Builder) BeginElement(baseURI string) {
 // Size returns about how many bytes the unfinished tree takes. Callers must
 // keep it under 4 GB.
 func (b *Builder) Size() int {
-	return treeSize(b.tree.nodes, b.tree.bindings, len(b.tree.text))
+	return treeSize(b.tree.nodes, b.tree.scopes, len(b.tree.text))
 }
 
 // Finish returns the root of the tree. Every element must have been ended.
@@ -50,11 +50,15 @@ func (b *Builder) Finish() Node {
 // treeReceiver is the Receiver behind a Builder.
 type treeReceiver struct {
 	store
-	names nameTable
+	names  nameTable
+	writer *Writer
 }
 
 func (t *treeReceiver) StartElement(name QName, declared []Namespace, attributes []Attribute) {
-	t.open(ElementNode, t.names.index(name), declared)
+	t.open(ElementNode, t.names.index(name))
+	if len(declared) > 0 {
+		t.declare(declared, sameList(declared, t.writer.shared))
+	}
 	for i := range attributes {
 		a := &attributes[i]
 		t.addLeaf(attributeInfo(a.Name.Name, t.names.index(a.Name)), a.Value)
@@ -95,7 +99,7 @@ type tinyTree struct {
 func newTinyTree(name QName, value, baseURI string, nodes ...record) Node {
 	t := &tinyTree{names: [2]QName{1: name}}
 	d := &t.doc
-	d.nodes, d.names, d.bindings = t.nodes[:copy(t.nodes[:], nodes)], t.names[:], onlyXMLBinding
+	d.nodes, d.names, d.scopes = t.nodes[:copy(t.nodes[:], nodes)], t.names[:], onlyXMLScope
 	d.source, d.baseURI, d.serial = value, baseURI, lastSerial.Add(1)
 	return d.Root()
 }

@@ -15,6 +15,11 @@ func (c *copyState) namespacesOf(n Node) []Namespace {
 	if scope == 0 {
 		return nil
 	}
+	// The list that a temporary tree was built with is likely to be in scope
+	// where the tree is copied to, which the Writer sees if it is the same slice.
+	if s := &n.doc.scopes[scope]; s.outer == 0 && len(s.declared) <= searchLimit && isDeclarable(s.declared) {
+		return s.declared
+	}
 	if c.lastSerial != n.doc.serial || c.lastScope != scope {
 		*c = copyState{n.doc.serial, scope, n.Namespaces()}
 	}
@@ -67,9 +72,9 @@ func (w *Writer) copyRange(d *Document, from, to int32, namespaces bool) {
 		case ElementNode:
 			n := Node{doc: d, index: i}
 			w.StartCopy(n, namespaces && r.parent == top)
-			if namespaces && r.parent != top {
-				for _, b := range n.ownBindings() {
-					w.requested.push(b.Namespace)
+			if namespaces && r.parent != top && r.scope() != d.nodes[r.parent].scope() {
+				for _, ns := range d.scopes[r.scope()].declared {
+					w.requested.push(ns)
 				}
 			}
 			current = i

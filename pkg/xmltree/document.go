@@ -9,15 +9,15 @@ import (
 // A Document is one tree. Its root is a document node if it was parsed, and
 // may be a node of any kind if it was built.
 type Document struct {
-	nodes    []record  // in document order, an element's attributes straight after it
-	names    []QName   // indexed by record.name; entry 0 is the absent name
-	bindings []binding // indexed by record.scope; entry 0 binds the prefix xml
-	source   string    // values that stand in the input as they are
-	text     string    // all other values
-	baseURI  string
-	serial   uint64 // orders this tree among all others
-	parsed   *parsedDetails
-	cache    atomic.Pointer[sync.Map]
+	nodes   []record // in document order, an element's attributes straight after it
+	names   []QName  // indexed by record.name; entry 0 is the absent name
+	scopes  []scope  // indexed by record.scope; entry 0 is xmlScope
+	source  string   // values that stand in the input as they are
+	text    string   // all other values
+	baseURI string
+	serial  uint64 // orders this tree among all others
+	parsed  *parsedDetails
+	cache   atomic.Pointer[sync.Map]
 }
 
 // parsedDetails is what only a parsed document has. It stands apart to keep
@@ -35,7 +35,7 @@ type record struct {
 	info   uint32 // kind, flags and the index of the name
 	parent int32  // -1 at the root
 	// A document or element keeps here the index after its last descendant
-	// and its innermost namespace binding. Other kinds keep the offset and
+	// and its namespace scope. Other kinds keep the offset and
 	// length of their value.
 	a, b uint32
 }
@@ -53,15 +53,6 @@ func (r *record) name() uint32      { return r.info >> nameShift }
 func (r *record) isContainer() bool { return r.kind() <= ElementNode }
 func (r *record) end() int32        { return int32(r.a) }
 func (r *record) scope() int32      { return int32(r.b) }
-
-// A binding is one namespace declaration. Following outer from an element's
-// innermost binding visits every declaration around it, ending at entry 0.
-type binding struct {
-	Namespace
-	outer int32
-}
-
-var xmlBinding = binding{Namespace{"xml", XMLNamespace}, -1}
 
 var lastSerial atomic.Uint64
 
@@ -82,10 +73,14 @@ func (d *Document) Element() Node {
 func (d *Document) Len() int { return len(d.nodes) }
 
 // Size returns about how many bytes the tree takes, with the input it retains.
-func (d *Document) Size() int { return treeSize(d.nodes, d.bindings, len(d.source)+len(d.text)) }
+func (d *Document) Size() int { return treeSize(d.nodes, d.scopes, len(d.source)+len(d.text)) }
 
-func treeSize(nodes []record, bindings []binding, textLen int) int {
-	return len(nodes)*int(unsafe.Sizeof(record{})) + len(bindings)*int(unsafe.Sizeof(binding{})) + textLen
+func treeSize(nodes []record, scopes []scope, textLen int) int {
+	size := len(nodes)*int(unsafe.Sizeof(record{})) + textLen
+	if len(scopes) > 0 {
+		size += len(scopes)*int(unsafe.Sizeof(scope{})) + int(scopes[len(scopes)-1].copied)*int(unsafe.Sizeof(Namespace{}))
+	}
+	return size
 }
 
 // URI returns the address that the document was parsed from, if any.

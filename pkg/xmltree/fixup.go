@@ -1,6 +1,9 @@
 package xmltree
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // flushTag does namespace fix-up on the pending start tag and sends it.
 func (w *Writer) flushTag() {
@@ -17,7 +20,10 @@ func (w *Writer) flushTag() {
 	if own == nil {
 		own = w.requested.list
 	}
-	if !sameList(own, satisfied) {
+	filled := len(w.scope.list) == 0 && isDeclarable(w.shared)
+	if filled {
+		w.scope.fill(w.shared)
+	} else if !sameList(own, satisfied) && !slices.Equal(own, satisfied) {
 		for _, ns := range own {
 			if w.scope.uri(ns.Prefix) != ns.URI {
 				w.declare(e, ns)
@@ -39,6 +45,9 @@ func (w *Writer) flushTag() {
 	}
 
 	declared := w.scope.list[e.scopeLen:]
+	if filled && slices.Equal(declared, w.shared) {
+		declared = w.shared // the same, but a Builder can keep it
+	}
 	if len(w.shared) > 0 {
 		e.satisfied = w.shared
 	} else if len(declared) == 0 {
@@ -46,6 +55,17 @@ func (w *Writer) flushTag() {
 	}
 	w.out.StartElement(e.name, declared, w.attributes)
 	w.clearTag()
+}
+
+// isDeclarable reports whether list has entries, and none that is superfluous
+// on an outermost element.
+func isDeclarable(list []Namespace) bool {
+	for i := range list {
+		if list[i].URI == "" || list[i].Prefix == "xml" {
+			return false
+		}
+	}
+	return len(list) > 0
 }
 
 func sameList(a, b []Namespace) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }

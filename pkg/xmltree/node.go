@@ -35,7 +35,7 @@ type Node struct {
 	doc   *Document
 	index int32
 	// binding is 0, except in the namespace nodes of the element at index,
-	// where it is one more than an index into doc.bindings.
+	// where it is the number of a declaration in that element's scope.
 	binding int32
 }
 
@@ -74,7 +74,7 @@ func (n Node) Name() Name {
 	return n.doc.names[n.record().name()].Name
 }
 
-func (n Node) bindingName() Name { return NewName("", n.doc.bindings[n.binding-1].Prefix) }
+func (n Node) bindingName() Name { return NewName("", n.declaration().Prefix) }
 
 // QName returns the name of n with its prefix.
 func (n Node) QName() QName {
@@ -97,7 +97,7 @@ func (n Node) Is(kind Kind, name Name) bool {
 func (n Node) StringValue() string {
 	d := n.doc
 	if n.binding != 0 {
-		return d.bindings[n.binding-1].URI
+		return n.declaration().URI
 	}
 	r := n.record()
 	if !r.isContainer() {

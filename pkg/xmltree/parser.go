@@ -72,7 +72,7 @@ func (p *Parser) parse(raw string, decoded bool, opts Options) (_ *Document, err
 	p.stripper.reset(opts.StripSpace)
 	p.tree.begin()
 	p.tree.nodes, p.spare = reserve(p.spare, estimateNodes(p.source), 0), nil
-	p.tree.open(DocumentNode, 0, nil)
+	p.tree.open(DocumentNode, 0)
 	p.readContent()
 	p.tree.close()
 
@@ -149,7 +149,10 @@ func (p *Parser) startElement() {
 	if s.external {
 		p.noteEntityBase(len(s.open) - 1)
 	}
-	p.tree.open(ElementNode, s.element.index, s.declared)
+	p.tree.open(ElementNode, s.element.index)
+	if len(s.declared) > 0 {
+		p.tree.declare(s.declared, false)
+	}
 	xmlSpaceValue := ""
 	for i := range s.attributes {
 		a := &s.attributes[i]

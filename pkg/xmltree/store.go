@@ -6,34 +6,45 @@ import "strings"
 // Its slices only ever grow at the end, so finished trees can share their
 // arrays with the trees that follow.
 type store struct {
-	nodes    []record
-	bindings []binding
-	text     []byte
-	current  int32 // the open document or element, or -1
+	nodes      []record
+	scopes     []scope
+	namespaces []Namespace // backs the lists in scopes
+	text       []byte
+	current    int32 // the open document or element, or -1
 }
 
 // begin starts a new tree in the room that the last one left.
 func (s *store) begin() {
 	s.nodes, s.text = s.nodes[len(s.nodes):], s.text[len(s.text):]
-	s.bindings = s.bindings[len(s.bindings):]
+	s.scopes = s.scopes[len(s.scopes):]
 	s.current = -1
 }
 
-// open adds a document or element that declares those namespaces.
-func (s *store) open(kind Kind, name uint32, declared []Namespace) {
-	scope := int32(0)
+// open adds a document or element.
+func (s *store) open(kind Kind, name uint32) {
+	scope := uint32(0)
 	if s.current >= 0 {
-		scope = s.nodes[s.current].scope()
+		scope = s.nodes[s.current].b
 	}
-	if len(declared) > 0 && len(s.bindings) == 0 {
-		s.bindings = append(reserve(s.bindings, 1+len(declared), 32), xmlBinding)
-	}
-	for _, ns := range declared {
-		s.bindings = append(s.bindings, binding{ns, scope})
-		scope = int32(len(s.bindings) - 1)
-	}
-	s.nodes = append(s.nodes, record{info: uint32(kind) | name<<nameShift, parent: s.current, b: uint32(scope)})
+	s.nodes = append(s.nodes, record{info: uint32(kind) | name<<nameShift, parent: s.current, b: scope})
 	s.current = int32(len(s.nodes) - 1)
+}
+
+// declare gives the element just opened a scope of its own. It keeps a list
+// that is lasting, and copies any other.
+func (s *store) declare(list []Namespace, lasting bool) {
+	if len(s.scopes) == 0 {
+		s.scopes = append(reserve(s.scopes, 4, 64), xmlScope)
+	}
+	copied := s.scopes[len(s.scopes)-1].copied
+	if !lasting {
+		s.namespaces = append(reserve(s.namespaces[len(s.namespaces):], len(list), 64), list...)
+		list, copied = s.namespaces, copied+int32(len(list))
+	}
+	r := &s.nodes[s.current]
+	outer := &s.scopes[r.scope()]
+	s.scopes = append(s.scopes, scope{list, r.scope(), outer.first + int32(len(outer.declared)), copied})
+	r.b = uint32(len(s.scopes) - 1)
 }
 
 func (s *store) close() {
@@ -64,13 +75,11 @@ func (s *store) extend(r *record, text string) {
 	s.text = append(s.text, text...)
 }
 
-var onlyXMLBinding = []binding{xmlBinding}
-
 // finish moves the tree into d.
 func (s *store) finish(d *Document, names []QName) {
-	d.nodes, d.names, d.bindings, d.text = s.nodes, names, s.bindings, frozen(s.text)
-	if len(d.bindings) == 0 {
-		d.bindings = onlyXMLBinding
+	d.nodes, d.names, d.scopes, d.text = s.nodes, names, s.scopes, frozen(s.text)
+	if len(d.scopes) == 0 {
+		d.scopes = onlyXMLScope
 	}
 	d.serial = lastSerial.Add(1)
 }

@@ -83,7 +83,7 @@ func StripSpace(n Node, test func(element Name) bool) Node {
 		}
 	}
 	out := &Document{
-		nodes: kept, names: d.names, bindings: d.bindings, source: d.source, text: d.text,
+		nodes: kept, names: d.names, scopes: d.scopes, source: d.source, text: d.text,
 		baseURI: d.baseURI, serial: lastSerial.Add(1), parsed: d.parsed.renumbered(moved),
 	}
 	if moved[n.index] == moved[n.index+1] {

@@ -138,6 +138,24 @@ func TestFixUpKeepsNamesAndNamespaces(t *testing.T) {
 	})
 }
 
+func TestCopyingATemporaryTreeAllocatesNothingForItsNamespaces(t *testing.T) {
+	list := parse(t, "<a"+repeat(30, " xmlns:p#='u#'")+"/>", xmltree.Options{}).Element().Namespaces()
+	e := qname("p3", "u3", "e")
+	var inner, outer xmltree.Builder
+	var copied xmltree.Node
+	allocations := testing.AllocsPerRun(100, func() {
+		inner.BeginDocument("")
+		inner.StartElement(e)
+		inner.Namespaces(list)
+		inner.EndElement()
+		outer.BeginDocument("")
+		check(t, "copying", outer.Copy(inner.Finish(), true), nil)
+		copied = outer.Finish()
+	})
+	check(t, "one allocation for each tree", allocations, 2)
+	check(t, "namespaces kept", slices.Equal(copied.FirstChild().Namespaces(), list), true)
+}
+
 func TestBuiltTreesShareMemoryButNotContent(t *testing.T) {
 	var b xmltree.Builder
 	build := func(local, text string) xmltree.Node {
