@@ -123,13 +123,15 @@ func TestLimits(t *testing.T) {
 	options := xpath.Options{Limits: xpath.Limits{Depth: 50, Items: 10_000, StringBytes: 1 << 20}}
 	const big = "let $s := string-join((1 to 2000) ! 'x') return "
 	for text, want := range map[string]string{
-		strings.Repeat("(", 100) + "1" + strings.Repeat(")", 100): "nested deeper than the limit of 50",
-		strings.Repeat("1 + ", 100) + "1":                         "nested deeper than the limit of 50",
-		"1 to 1000000000000000000000":                             "limit of 10000 items",
-		"for $a in 1 to 1000, $b in 1 to 1000 return 1":           "limit of 10000 items",
-		big + "replace($s, 'x', $s)":                              "limit of 1048576 bytes",
-		big + "string-join((1 to 2000) ! $s)":                     "limit of 1048576 bytes",
-		big + "(1 to 2000) ! concat($s, .)":                       "limit of 1048576 bytes",
+		strings.Repeat("(", 100) + "1" + strings.Repeat(")", 100):                              "nested deeper than the limit of 50",
+		strings.Repeat("1 + ", 100) + "1":                                                      "nested deeper than the limit of 50",
+		"1 to 1000000000000000000000":                                                          "limit of 10000 items",
+		"for $a in 1 to 1000, $b in 1 to 1000 return 1":                                        "limit of 10000 items",
+		"let $n := xs:integer(string-join((1 to 5000) ! 9)) return (1 to 2000) ! ($n + .)":     "limit of 1048576 bytes",
+		big + "let $d := parse-xml-fragment($s || '<a/>b') return (1 to 2000) ! $d ! string()": "limit of 1048576 bytes",
+		big + "replace($s, 'x', $s)":                                                           "limit of 1048576 bytes",
+		big + "string-join((1 to 2000) ! $s)":                                                  "limit of 1048576 bytes",
+		big + "(1 to 2000) ! concat($s, .)":                                                    "limit of 1048576 bytes",
 	} {
 		_, err := evaluate(t.Context(), text, options, xpath.Input{})
 		if e, ok := errors.AsType[*xpath.Error](err); !ok || !e.Limit || !strings.Contains(e.Message, want) {

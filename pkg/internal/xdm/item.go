@@ -154,6 +154,17 @@ func (it Item) Decimal() *apd.Decimal {
 	return value[apd.Decimal](it, it.typ == Decimal)
 }
 
+// Footprint returns about how many bytes a number takes outside the Item.
+func (it Item) Footprint() int {
+	switch {
+	case it.ptr == nil || !it.typ.IsNumeric():
+		return 0
+	case it.typ == Decimal:
+		return it.Decimal().Coeff.BitLen() / 8
+	}
+	return it.BigInt().BitLen() / 8
+}
+
 // QName returns the value of an xs:QName.
 func (it Item) QName() QName { return *value[QName](it, it.typ == QNameType) }
 

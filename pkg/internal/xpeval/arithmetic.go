@@ -72,7 +72,7 @@ func (k *compiler) sign(negate bool, e *Expr) *Expr {
 	return derive(Expr{Type: primitiveNumber(e.Type), First: func(c *Context) xdm.Item {
 		it := e.First(c)
 		if negate && it.Exists() {
-			return xdm.Negate(it)
+			return c.computed(xdm.Negate(it))
 		}
 		return it
 	}}, e)
@@ -88,10 +88,6 @@ func primitiveNumber(t xdm.SequenceType) xdm.SequenceType {
 
 func (k *compiler) integerRange(a, b *Expr) *Expr {
 	operand := Conversion{To: xdm.Integer.Optional(), Compatible: k.Compatible, Role: `an operand of "to"`}
-	if k.Compatible {
-		// Arithmetic gives doubles in this mode, and "1 to $n + 1" should work.
-		a, b = wholeNumber(a), wholeNumber(b)
-	}
 	a, b = Convert(a, operand), Convert(b, operand)
 	one := xdm.NewInteger(1)
 	return derive(Expr{Type: xdm.Integer.Star(), Push: func(c *Context) {
@@ -100,22 +96,9 @@ func (k *compiler) integerRange(a, b *Expr) *Expr {
 		c.reserve(n)
 		for range n {
 			c.Push(it)
-			it = xdm.Add.Apply(it, one, 0)
+			it = c.computed(xdm.Add.Apply(it, one, 0))
 		}
 	}}, a, b)
-}
-
-func wholeNumber(e *Expr) *Expr {
-	if e.Type.Type.IsInteger() {
-		return e
-	}
-	return derive(Expr{Type: optionalItem, First: func(c *Context) xdm.Item {
-		it := e.First(c)
-		if it.Type() == xdm.Double && it.Number() == math.Trunc(it.Number()) {
-			return xdm.MustCast(it, xdm.Integer)
-		}
-		return it
-	}}, e)
 }
 
 // rangeOf returns the first integer of "a to b" and how many there are.

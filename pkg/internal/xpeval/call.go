@@ -194,7 +194,7 @@ func unary(f func(xdm.Item) xdm.Item) func(*Call) Expr {
 		return Expr{First: func(c *Context) xdm.Item {
 			it := arg(c)
 			if it.Exists() {
-				return f(it)
+				return c.computed(f(it))
 			}
 			return it
 		}}
@@ -207,7 +207,7 @@ func reducing(e *Expr, f func(*Context, xdm.Sequence) xdm.Item) func(*Context) x
 		mark := c.Mark()
 		seq := e.Eval(c)
 		c.Work(len(seq))
-		it := f(c, seq)
+		it := c.computed(f(c, seq))
 		c.Release(mark)
 		return it
 	}

@@ -22,7 +22,7 @@ func binary(t xdm.Type, a, b *Expr, f func(c *Context, x, y xdm.Item) xdm.Item) 
 	return derive(Expr{Type: t.Times(occurs), First: func(c *Context) xdm.Item {
 		if x := a.First(c); x.Exists() {
 			if y := b.First(c); y.Exists() {
-				return f(c, x, y)
+				return c.computed(f(c, x, y))
 			}
 		}
 		return xdm.Item{}
@@ -165,7 +165,7 @@ func (g *general) holdsOfText(c *Context, left, right xdm.Sequence, text string)
 		if !it.IsTextual() {
 			return g.holds(c, left, right)
 		}
-		if it.String() == text == (g.op == xdm.Eq) {
+		if c.gathered(it.String()) == text == (g.op == xdm.Eq) {
 			return true
 		}
 	}

@@ -133,7 +133,7 @@ func (k *compiler) contextItem() *Expr {
 	return New(Expr{
 		Type: k.focus, Uses: UsesItem, trivial: true, syntax: &xpsyntax.Expr{Op: xpsyntax.ContextItem},
 		First: (*Context).ContextItem,
-		Str:   func(c *Context) string { return c.ContextItem().String() },
+		Str:   func(c *Context) string { return c.gathered(c.ContextItem().String()) },
 	})
 }
 

@@ -235,6 +235,24 @@ func (c *Context) made(s string) string {
 	return s
 }
 
+// computed accounts for a new value, in case it is a long number, and returns it.
+func (c *Context) computed(it xdm.Item) xdm.Item {
+	if size := it.Footprint(); size > 16 {
+		c.Allocate(size)
+		c.Work(size)
+	}
+	return it
+}
+
+// gathered accounts for the string value of a node, which if it is long may
+// have been joined from many pieces, and returns it.
+func (c *Context) gathered(s string) string {
+	if len(s) > 1024 {
+		c.Allocate(len(s))
+	}
+	return s
+}
+
 // Moment returns the current date and time.
 func (c *Context) Moment() temporal.Moment {
 	if c.Now.IsZero() {

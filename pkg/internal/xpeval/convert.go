@@ -60,7 +60,11 @@ func (v *Conversion) Apply(c *Context, seq xdm.Sequence) xdm.Sequence {
 	v.checkLength(len(seq))
 	mark := c.Mark()
 	for _, it := range seq {
-		c.Push(v.item(it))
+		converted := v.item(it)
+		if it.IsNode() && converted.Type().IsText() {
+			c.gathered(converted.String())
+		}
+		c.Push(converted)
 	}
 	return c.Since(mark)
 }
@@ -258,7 +262,7 @@ func (k *compiler) cast(e *Expr, t xdm.SequenceType) *Expr {
 		if !it.Exists() {
 			return it
 		}
-		return xdm.Must(cast(it))
+		return c.computed(xdm.Must(cast(it)))
 	}}, e)
 }
 

@@ -196,8 +196,7 @@ type translation struct {
 	others map[rune]rune
 }
 
-func newTranslation(from, to string) *translation {
-	t := new(translation)
+func (t *translation) fill(from, to string) *translation {
 	for r := range t.ascii {
 		t.ascii[r] = rune(r)
 	}
@@ -246,9 +245,16 @@ func (t *translation) apply(c *Context, s string) string {
 }
 
 func translate(call *Call) Expr {
-	text := call.Args[0].Str
-	table := prepared(call, call.Args[1], call.Args[2], func(from, to string) (*translation, error) {
-		return newTranslation(from, to), nil
+	text, from, to := call.Args[0].Str, call.Args[1], call.Args[2]
+	if (from.Uses|to.Uses)&UsesFocus != 0 || from.syntax != nil && from.Uses&UsesLocals != 0 {
+		// The table is computed, as in translate(., translate(., '0123456789', ''), '').
+		return Expr{Str: func(c *Context) string {
+			var table translation
+			return c.made(table.fill(from.Str(c), to.Str(c)).apply(c, text(c)))
+		}}
+	}
+	table := prepared(call, from, to, func(from, to string) (*translation, error) {
+		return new(translation).fill(from, to), nil
 	})
 	return Expr{Str: func(c *Context) string { return c.made(table(c).apply(c, text(c))) }}
 }

@@ -129,8 +129,20 @@ func union(a, b *Expr) *Expr {
 	if a.is(xpsyntax.Union) {
 		parts = append(slices.Clip(a.operands), b)
 	}
+	var first func(*Context) xdm.Item
+	if !slices.ContainsFunc(parts, func(part *Expr) bool { return part.route == nil }) {
+		first = func(c *Context) (earliest xdm.Item) {
+			for _, part := range parts {
+				if it := part.First(c); it.Exists() && (!earliest.Exists() || xdm.CompareNodes(it, earliest) < 0) {
+					earliest = it
+				}
+			}
+			return earliest
+		}
+	}
 	return derive(Expr{
-		Type: a.Type.Union(b.Type).Times(xdm.ZeroOrMore),
+		First: first,
+		Type:  a.Type.Union(b.Type).Times(xdm.ZeroOrMore),
 		Push: func(c *Context) {
 			mark := c.Mark()
 			for _, part := range parts {

@@ -163,7 +163,7 @@ func (r *route) expr(t xdm.SequenceType) *Expr {
 		e.First = func(c *Context) xdm.Item { return xdm.OptionalNode(r.find(c, true)) }
 		e.Str = func(c *Context) string {
 			if n := r.find(c, true); !n.IsZero() {
-				return n.StringValue()
+				return c.gathered(n.StringValue())
 			}
 			return ""
 		}
