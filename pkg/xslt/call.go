@@ -12,6 +12,7 @@ import (
 type parameterList struct {
 	names, tunnelNames   []xmltree.Name
 	values, tunnelValues []*xpeval.Expr
+	places               []int32 // of values
 }
 
 func (c *compiler) parameterList(e *element) *parameterList {
@@ -27,6 +28,7 @@ func (c *compiler) parameterList(e *element) *parameterList {
 			list.tunnelNames, list.tunnelValues = append(list.tunnelNames, name), append(list.tunnelValues, value)
 		} else {
 			list.names, list.values = append(list.names, name), append(list.values, value)
+			list.places = append(list.places, c.place(child))
 		}
 	}
 	return list
@@ -35,9 +37,13 @@ func (c *compiler) parameterList(e *element) *parameterList {
 // passTo returns an instruction that evaluates the parameters and makes a call.
 func (list *parameterList) passTo(call func(*run, arguments)) instruction {
 	return func(r *run) {
-		mark, tunnel := r.Mark(), r.tunnel
-		values := r.evaluateAll(list.values)
-		if list.tunnelNames != nil {
+		mark, tunnel, at := r.Mark(), r.tunnel, r.at
+		values := r.NewFrame(len(list.values))
+		for i, value := range list.values {
+			r.at = list.places[i]
+			values[i] = nonNil(value.Eval(&r.Context))
+		}
+		if r.at = at; list.tunnelNames != nil {
 			r.tunnel = list.extendTunnel(r)
 		}
 		call(r, arguments{list.names, values})
@@ -100,9 +106,8 @@ func (c *compiler) applyTemplates(e *element, tail bool) instruction {
 		// Recursion down the tree ends by itself, and is quicker as it is.
 		selected, tail = childrenOfContext(), false
 	}
-	nodes, at := c.sorted(selected, e.named("sort")), c.place(e)
+	nodes := c.sorted(selected, e.named("sort"))
 	return c.parameterList(e).passTo(func(r *run, args arguments) {
-		r.at = at
 		mode := m
 		if mode == nil {
 			mode = r.mode

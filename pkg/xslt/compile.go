@@ -20,18 +20,19 @@ type Stylesheet struct {
 	library     *library
 	source      []byte // of the principal module, for document("")
 
-	locations      []location // the first is the principal module as a whole
-	globals        []*global
-	named          map[xmltree.Name]*template
-	modes          map[xmltree.Name]*mode
-	defaultMode    *mode
-	unnamedMode    *mode
-	keys           map[xmltree.Name]*key
-	outputs        map[xmltree.Name]*outputDefinition
-	characterMaps  map[xmltree.Name]map[rune]string
-	decimalFormats decimalFormats
-	functions      map[signature]*template
-	builtIns       map[string]builtIn
+	locations       []location // the first is the principal module as a whole
+	globals         []*global
+	named           map[xmltree.Name]*template
+	modes           map[xmltree.Name]*mode
+	defaultMode     *mode
+	unnamedMode     *mode
+	keys            map[xmltree.Name]*key
+	outputs         map[xmltree.Name]*outputDefinition
+	principalOutput *outputDefinition
+	characterMaps   map[xmltree.Name]map[rune]string
+	decimalFormats  decimalFormats
+	functions       map[signature]*template
+	builtIns        map[string]builtIn
 
 	runs sync.Pool
 }
@@ -156,7 +157,7 @@ func (c *compiler) compile(root xmltree.Node) (sheet *Stylesheet, err error) {
 	c.declareSpaceRules()
 	c.declareDecimalFormats()
 	c.declareCharacterMaps()
-	c.declareOutputs()
+	c.declareOutputs(principal)
 	c.declareModes(principal)
 	globals := c.declareGlobals()
 	keys := c.declareKeys()

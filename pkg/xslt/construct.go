@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"harvest/pkg/internal/xdm"
-	"harvest/pkg/internal/xpeval"
 	"harvest/pkg/xmltree"
 )
 
@@ -311,19 +310,4 @@ func (r *run) copyAsItem(it xdm.Item, namespaces bool, instructionBase string) {
 	case xmltree.NamespaceNode:
 		r.leaf(xmltree.NewNamespace(n.Name().Local(), n.StringValue()))
 	}
-}
-
-// copyOfFunction is fn:copy-of.
-func (*compiler) copyOfFunction(e *element, call *xpeval.Call) xpeval.Expr {
-	value, uses := func(x *xpeval.Context) xdm.Sequence { return x.Single(x.ContextItem()) }, xpeval.UsesItem
-	if len(call.Args) == 1 {
-		value, uses = call.Args[0].Eval, 0
-	}
-	return xpeval.Expr{Uses: uses | xpeval.Volatile, Eval: func(x *xpeval.Context) xdm.Sequence {
-		return runOf(x).collect(func(r *run) {
-			for _, it := range value(x) {
-				r.copyOf(it, true, e.baseURI)
-			}
-		})
-	}}
 }

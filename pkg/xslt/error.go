@@ -32,12 +32,13 @@ type Error struct {
 // Error returns "file:line: code: message".
 func (e *Error) Error() string {
 	var text strings.Builder
-	if e.File != "" {
-		text.WriteString(e.File)
-		if e.Line > 0 {
-			fmt.Fprintf(&text, ":%d", e.Line)
-		}
-		text.WriteString(": ")
+	switch {
+	case e.File != "" && e.Line > 0:
+		fmt.Fprintf(&text, "%s:%d: ", e.File, e.Line)
+	case e.File != "":
+		text.WriteString(e.File + ": ")
+	case e.Line > 0:
+		fmt.Fprintf(&text, "line %d: ", e.Line)
 	}
 	if e.Code != "" {
 		text.WriteString(e.Code + ": ")
@@ -48,7 +49,8 @@ func (e *Error) Error() string {
 // Unwrap returns the error behind this one, such as a file system's.
 func (e *Error) Unwrap() error { return e.cause }
 
-// locate turns an error raised inside the engine into one for the caller.
+// locate turns an error raised inside the engine into one for the caller. Its
+// strings are copies, as they may be part of an input that the caller reuses.
 func locate(err *xdm.Error, at location) *Error {
 	code := err.Code.Local
 	if code != "" && err.Code.URI != xdm.ErrorNamespace {
@@ -57,7 +59,7 @@ func locate(err *xdm.Error, at location) *Error {
 	// Inside the engine, Limit marks all that nothing may catch.
 	unavailable, interrupted := isUnavailable(err.Cause), code == ""
 	return &Error{
-		Code: code, Message: err.Message, File: at.file, Line: at.line,
+		Code: strings.Clone(code), Message: strings.Clone(err.Message), File: at.file, Line: at.line,
 		Limit: err.Limit && !unavailable && !interrupted, Unavailable: unavailable, cause: err.Cause,
 	}
 }

@@ -88,13 +88,15 @@ var (
 
 // translate compiles a parsed expression, which it may change.
 func (c *compiler) translate(e *element, syntax *xpsyntax.Expr) *xpeval.Expr {
-	usesCurrent := false
+	usesCurrent, outer := false, c.branching
 	syntax.Walk(func(s *xpsyntax.Expr) bool {
 		switch {
 		case s.IsCall("current", 0) && !c.static:
 			*s, usesCurrent = xpsyntax.Expr{Op: xpsyntax.Variable, Name: currentVariable}, true
 		case s.Op == xpsyntax.Call:
 			c.noteCall(e, s)
+		case s.Op == xpsyntax.If || s.Op == xpsyntax.And || s.Op == xpsyntax.Or || s.Op == xpsyntax.For:
+			c.branching = true
 		}
 		return true
 	})
@@ -112,7 +114,7 @@ func (c *compiler) translate(e *element, syntax *xpsyntax.Expr) *xpeval.Expr {
 		NoRewrites:    !c.rewrites,
 	})
 	e.reject(err, "XPST0003")
-	if compiled.Uses&xpeval.UsesFocus != 0 {
+	if c.branching = outer; compiled.Uses&xpeval.UsesFocus != 0 {
 		c.usesFocus()
 	}
 	return compiled

@@ -32,7 +32,6 @@ func listBuiltIns() map[string]builtIn {
 		"current":              {[]int{0}, nil, xdm.AnyItem.One(), (*compiler).currentItem},
 		"current-group":        {[]int{0}, nil, xdm.AnyItem.Star(), (*compiler).currentGroup},
 		"current-grouping-key": {[]int{0}, nil, xdm.AnyAtomic.Optional(), (*compiler).currentGroupingKey},
-		"copy-of":              {[]int{0, 1}, types(xdm.AnyItem.Star()), xdm.AnyItem.Star(), (*compiler).copyOfFunction},
 		"regex-group":          {[]int{1}, types(xdm.Integer.One()), text, (*compiler).regexGroup},
 		"generate-id":          {[]int{0, 1}, types(xdm.Node.Optional()), text, (*compiler).generateID},
 		"key":                  {[]int{2, 3}, types(text, xdm.AnyItem.Star(), xdm.Node.One()), xdm.Node.Star(), (*compiler).keyFunction},

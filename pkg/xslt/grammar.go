@@ -55,7 +55,7 @@ const (
 	laterSerialAttributes = "item-separator parameter-document json-node-output-method allow-duplicate-names build-tree"
 
 	// unsupportedElements are the rest of XSLT 3.0.
-	unsupportedElements = "accept accumulator accumulator-rule assert context-item evaluate expose " +
+	unsupportedElements = "accept accumulator accumulator-rule assert context-item evaluate expose fork " +
 		"global-context-item map map-entry merge merge-action merge-key merge-source on-empty on-non-empty " +
 		"override package source-document use-package"
 )
@@ -99,7 +99,6 @@ var grammar = map[string]syntax{
 	"for-each":        {isInstruction, anyContent, "select", "", ""},
 	"for-each-group": {isInstruction, anyContent, "select",
 		"group-by group-adjacent group-starting-with group-ending-with collation", "composite"},
-	"fork":           {isInstruction, onlyElements, "", "", ""},
 	"if":             {isInstruction, anyContent, "test", "", ""},
 	"iterate":        {isInstruction, anyContent, "select", "", ""},
 	"message":        {isInstruction, anyContent, "", "select terminate error-code", ""},

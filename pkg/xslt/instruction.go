@@ -148,10 +148,6 @@ func (c *compiler) instruction(e *element, tail bool) instruction {
 		return c.message(e)
 	case "result-document":
 		return c.resultDocument(e)
-	case "fork":
-		// Its branches need to run side by side only when the input is streamed.
-		e.only("sequence for-each-group fallback")
-		return c.block(e.children, false)
 	case "fallback":
 		return nil
 	}
@@ -289,7 +285,8 @@ func (c *compiler) sequence(e *element, tail bool) instruction {
 func (c *compiler) functionResult(e *element, s *xpsyntax.Expr) instruction {
 	switch {
 	case s.Op == xpsyntax.If:
-		test, yes, no := c.translate(e, s.Args[0]).Bool, c.functionResult(e, s.Args[1]), c.functionResult(e, s.Args[2])
+		test := c.translate(e, s.Args[0]).Bool
+		yes, no := c.functionBranch(e, s.Args[1]), c.functionBranch(e, s.Args[2])
 		return func(r *run) {
 			if test(&r.Context) {
 				yes(r)
@@ -311,6 +308,12 @@ func (c *compiler) functionResult(e *element, s *xpsyntax.Expr) instruction {
 		}
 	}
 	return writeValue(c.translate(e, s))
+}
+
+func (c *compiler) functionBranch(e *element, s *xpsyntax.Expr) (result instruction) {
+	var needs demand
+	c.conditionally(func() { needs = c.demanding(func() { result = c.functionResult(e, s) }) })
+	return needs.before(result)
 }
 
 func (c *compiler) tailFunctionCall(e *element, t *template, syntax []*xpsyntax.Expr) instruction {

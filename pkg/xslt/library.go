@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"harvest/pkg/xmltree"
@@ -62,7 +63,7 @@ func (l *library) dependOn(uri string) {
 	if path, ok := access.LocalPath(uri); ok {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.files[path] = true
+		l.files[strings.Clone(path)] = true
 	}
 }
 
@@ -131,6 +132,7 @@ func (l *library) get(ctx context.Context, id lookupID, source []byte) (*lookup,
 	l.mu.Lock()
 	entry := l.entries[id]
 	if entry == nil {
+		id.uri = strings.Clone(id.uri) // it may be part of a record
 		entry = &lookup{lookupID: id}
 		l.entries[id] = entry
 	} else if entry.place != nil {
@@ -163,7 +165,7 @@ func (l *library) fill(ctx context.Context, entry *lookup, source []byte) (err e
 			return err
 		}
 		entry.doc.SortLast()
-		entry.size += int64(max(0, treeSize(entry.doc)-len(entry.content)))
+		entry.size += int64(max(0, entry.doc.Size()-len(entry.content)))
 	}
 	entry.loaded = true
 	return nil

@@ -126,7 +126,7 @@ func (r *run) census() (size int64) {
 			} else if it.Type().IsText() {
 				text(it.String())
 			} else if doc := it.Node().Document(); doc != nil && doc != last && doc != r.source.Document() && doc.URI() == "" {
-				count(unsafe.Pointer(doc), treeSize(doc))
+				count(unsafe.Pointer(doc), doc.Size())
 				last = doc
 			}
 		}

@@ -94,7 +94,7 @@ func (r *run) unescapedText(s string) {
 
 // leaf writes a node that was just made, with no parent and no children.
 func (r *run) leaf(n xmltree.Node) {
-	r.Allocated += int64(treeSize(n.Document()))
+	r.Allocated += int64(n.Document().Size())
 	r.item(xdm.NewNode(n))
 }
 
@@ -157,7 +157,7 @@ func (r *run) copyNode(it xdm.Item, namespaces bool) {
 	check(w.Copy(n, namespaces))
 	// A few nodes may hold much text, so charge for the tree's average node.
 	doc := n.Document()
-	r.Work(n.Size() * (1 + treeSize(doc)/doc.Len()>>5))
+	r.Work(n.Size() * (1 + doc.Size()/doc.Len()>>5))
 }
 
 // element runs write, which writes one element, where the output has no Writer.
@@ -196,13 +196,26 @@ func (r *run) fragment(baseURI *string, body instruction) xdm.Item {
 	if inner.kind == toWriter {
 		return xdm.NewNode(r.finishTree())
 	}
+	text := r.joinPieces(inner.mark)
+	d := r.newLazyDocument(len(text))
+	d.Text, d.BaseURI = text, *baseURI
+	return d.Item()
+}
+
+func (r *run) newLazyDocument(size int) *xdm.LazyDocument {
+	// Among others, a big text would be kept for as long as any of them.
+	if size > 4096 {
+		return new(xdm.LazyDocument)
+	}
+	if r.fragments++; r.fragments <= len(r.firstLazy) {
+		return &r.firstLazy[r.fragments-1]
+	}
 	if len(r.lazy) == 0 {
 		r.lazy = make([]xdm.LazyDocument, 16)
 	}
 	d := &r.lazy[0]
 	r.lazy = r.lazy[1:]
-	d.Text, d.BaseURI = r.joinPieces(inner.mark), *baseURI
-	return d.Item()
+	return d
 }
 
 // joinPieces pops the pieces from mark on, and returns them as one string.

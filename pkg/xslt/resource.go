@@ -58,7 +58,7 @@ func (r *run) checkRecoverable(err error) {
 
 // document returns the document at an absolute URI.
 func (r *run) document(uri string) (xmltree.Node, error) {
-	uri, err := resolveURI(uri, "")
+	uri, err := r.resolve(uri, "")
 	if err != nil {
 		return xmltree.Node{}, err
 	}
@@ -79,7 +79,7 @@ func (r *run) dereference(reference, base string) xmltree.Node {
 	uri := base
 	if address != "" {
 		var err error
-		if uri, err = resolveURI(address, base); err != nil {
+		if uri, err = r.resolve(address, base); err != nil {
 			xdm.Raise("FODC0005", "%v", err)
 		}
 	}
@@ -232,6 +232,20 @@ func (c *compiler) unparsedTextAvailable(e *element, call *xpeval.Call) xpeval.E
 		text, err := read(x)
 		return err == nil && text.Exists()
 	}}
+}
+
+type reference struct{ text, base string }
+
+// resolve is resolveURI, which is slow, for a run that may ask again and again.
+func (r *run) resolve(text, base string) (string, error) {
+	if uri, ok := r.addresses[reference{text, base}]; ok {
+		return uri, nil
+	}
+	uri, err := resolveURI(text, base)
+	if r.Work(len(text)); err == nil && len(r.addresses) < 1000 && len(text) < 1000 {
+		memorise(&r.addresses, reference{text, base}, uri)
+	}
+	return uri, err
 }
 
 // resolveURI makes a reference absolute.

@@ -74,12 +74,12 @@ func (r *run) serialise(definition *outputDefinition, write func()) (document Do
 	r.meter.written += int64(len(body))
 	r.checkOutput()
 	p := &definition.params
-	return Document{Body: body, Method: string(s.Method()), Encoding: p.Encoding, MediaType: p.MediaType}, written
+	return Document{Body: body, Method: string(s.Method()), Encoding: strings.Clone(p.Encoding), MediaType: strings.Clone(p.MediaType)}, written
 }
 
 // writeResults runs the transformation proper.
 func (r *run) writeResults(transform func()) Result {
-	principal, written := r.serialise(r.overridden(r.sheet.outputs[xmltree.Name{}]), transform)
+	principal, written := r.serialise(r.overridden(r.sheet.principalOutput), transform)
 	if !written && len(r.results.documents) > 0 {
 		principal.Body = nil
 	}
@@ -133,7 +133,7 @@ func (c *compiler) resultDocument(e *element) instruction {
 		}
 		index := r.results.begin(address, uri)
 		document, _ := r.serialise(chosen, func() { body(r) })
-		document.Href = address
+		document.Href = strings.Clone(address)
 		r.results.documents[index] = document
 		r.meter.written += int64(len(address) + len(uri) + bytesPerResult)
 	}

@@ -27,6 +27,7 @@ type run struct {
 	globals     []globalValue
 	tail        tailCall
 	carried     carrier
+	firstLazy   [512]xdm.LazyDocument
 
 	transient
 }
@@ -43,9 +44,13 @@ type transient struct {
 	source   xmltree.Node
 	meter    meter
 	results  results
-	lazy     []xdm.LazyDocument // unused ones
+	// fragments counts the temporary trees that held only text, and lazy has
+	// room for those beyond run.firstLazy.
+	fragments int
+	lazy      []xdm.LazyDocument
 
 	iteration iterationSignal
+	failures  []failure
 	// fatal is an error that neither xsl:try nor pattern matching may catch.
 	fatal *xdm.Error
 	// sharing counts the values under way that all runs are to share. None is
@@ -54,6 +59,7 @@ type transient struct {
 	tainted bool
 
 	lookups    map[lookupID]*lookup
+	addresses  map[reference]string
 	indexes    map[keyedTree]*keyIndex
 	treeIDs    map[*xmltree.Document]int
 	selections map[stepOrigin]xdm.Sequence
@@ -109,6 +115,7 @@ func (s *Stylesheet) release(r *run) {
 	clear(r.items[:cap(r.items)])
 	clear(r.pieces[:cap(r.pieces)])
 	clear(r.globals)
+	clear(r.firstLazy[:min(r.fragments, len(r.firstLazy))])
 	r.carried.forget()
 	r.items, r.pieces, r.tail, r.transient = r.items[:0], r.pieces[:0], tailCall{}, transient{}
 	s.runs.Put(r)

@@ -28,7 +28,7 @@ func newOutputDefinition(params serial.Params) *outputDefinition {
 // cumulativeParameters are lists, which declarations add to.
 const cumulativeParameters = "cdata-section-elements suppress-indentation use-character-maps"
 
-func (c *compiler) declareOutputs() {
+func (c *compiler) declareOutputs(principal *element) {
 	type property struct {
 		output xmltree.Name
 		name   string
@@ -60,6 +60,10 @@ func (c *compiler) declareOutputs() {
 	for name, p := range params {
 		c.sheet.outputs[name] = newOutputDefinition(*p)
 	}
+	// XSLT 1.0 has no xhtml method, so its implicit result never gets that unasked.
+	implicit := *params[xmltree.Name{}]
+	implicit.NoAutoXHTML = principal.backwards()
+	c.sheet.principalOutput = newOutputDefinition(implicit)
 }
 
 // setParameter sets a parameter as e gives it, without changing any list or

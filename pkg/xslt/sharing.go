@@ -14,7 +14,7 @@ type sharing struct {
 // canShare reports whether the run may use and publish a shared value. Times
 // without a zone would compare differently under another implicit timezone.
 func (r *run) canShare(s *sharing) bool {
-	return s.shareable && !r.tainted && r.Zone() == 0 && !slices.ContainsFunc(s.params, r.isSupplied)
+	return s.shareable && r.Zone() == 0 && !slices.ContainsFunc(s.params, r.isSupplied)
 }
 
 // rewriteSharedValues finds the global variables and keys that can be shared.

@@ -83,7 +83,7 @@ func (c *carrier) unload(r *run, into []xdm.Sequence) {
 	for i, value := range c.values {
 		switch n := len(value); {
 		case n == 0:
-			value = noItems
+			value = xdm.Sequence{}
 		case n <= shortValue:
 			mark := r.Mark()
 			r.PushAll(items[:n])

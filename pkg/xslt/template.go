@@ -272,15 +272,19 @@ func (r *run) callFunction(t *template, args []*xpeval.Expr) xdm.Sequence {
 	return r.Since(mark)
 }
 
-var noItems = xdm.Sequence{}
+// nonNil tells an empty value from none at all.
+func nonNil(value xdm.Sequence) xdm.Sequence {
+	if value == nil {
+		return xdm.Sequence{}
+	}
+	return value
+}
 
 // evaluateAll returns a new frame that holds the values, none of them nil.
 func (r *run) evaluateAll(exprs []*xpeval.Expr) []xdm.Sequence {
 	values := r.NewFrame(len(exprs))
 	for i, e := range exprs {
-		if values[i] = e.Eval(&r.Context); values[i] == nil {
-			values[i] = noItems
-		}
+		values[i] = nonNil(e.Eval(&r.Context))
 	}
 	return values
 }

@@ -1,18 +1,12 @@
 package xslt
 
 import (
-	"slices"
-
 	"harvest/pkg/internal/xdm"
 	"harvest/pkg/internal/xpeval"
 	"harvest/pkg/xmltree"
 )
 
 // A variable is a local variable or parameter.
-//
-// As in Saxon, a variable is not evaluated unless its value is needed, and
-// stylesheets rely on that to avoid errors. Its slot stays nil until an
-// instruction that refers to it is about to run: that instruction demands it.
 type variable struct {
 	name  xmltree.Name
 	outer *variable
@@ -25,82 +19,10 @@ type variable struct {
 	needs demand
 	// eager is set if the value is needed whatever happens, so that it is
 	// computed where it is declared.
-	eager, used          bool
+	eager, used bool
+	// doubtful is set if it may be demanded and yet not be read.
+	doubtful             bool
 	barriers, conditions int // around the declaration
-}
-
-// A demand lists the variables that must have values before some code runs.
-type demand []*variable
-
-// demands is the compiler's record of who needs which variable.
-type demands struct {
-	demand *demand // of the code being compiled
-	// barriers holds the demand of each enclosing instruction that changes
-	// the context. An outer variable must get its value before that happens.
-	barriers []*demand
-	// conditions counts the enclosing pieces of code that might not run.
-	conditions int
-}
-
-// demanding runs compile and returns the variables that the code needs.
-func (c *compiler) demanding(compile func()) demand {
-	outer, own := c.demand, new(demand)
-	c.demand = own
-	compile()
-	c.demand = outer
-	return *own
-}
-
-func (c *compiler) conditionally(compile func()) {
-	c.conditions++
-	compile()
-	c.conditions--
-}
-
-func (c *compiler) behindBarrier(compile func()) {
-	c.barriers = append(c.barriers, c.demand)
-	compile()
-	c.barriers = c.barriers[:len(c.barriers)-1]
-}
-
-func (c *compiler) need(v *variable) {
-	v.used = true
-	if v.value == nil || v.eager {
-		return
-	}
-	if c.conditions == v.conditions {
-		v.eager = true
-		return
-	}
-	d := c.demand
-	if len(c.barriers) > v.barriers {
-		d = c.barriers[v.barriers]
-	}
-	if !slices.Contains(*d, v) {
-		*d = append(*d, v)
-	}
-}
-
-func (d demand) meet(r *run) {
-	for _, v := range d {
-		if !v.eager && r.Vars[v.slot] == nil {
-			v.force(r)
-		}
-	}
-}
-
-func (v *variable) force(r *run) {
-	at, mark := r.at, r.Mark()
-	r.load++ // a chain of variables nests as deep as it is long
-	if r.load > maxLoad {
-		r.raiseTooDeep()
-	}
-	v.needs.meet(r)
-	r.load--
-	r.at = v.at
-	r.Vars[v.slot] = r.Keep(v.value.Eval(&r.Context))
-	r.Release(mark)
-	r.at = at
 }
 
 // reference resolves a variable's name, or returns nil.
@@ -142,7 +64,7 @@ func (c *compiler) localVariable(e *element) *variable {
 	})
 	v := c.bind(name, c.unit.newSlot(), value.Type)
 	if !c.rewriteConstantVariable(v, value) {
-		v.value, v.needs, v.at = value, needs, c.place(e)
+		v.value, v.needs, v.at, v.read = value, needs, c.place(e), checkedRead(v.slot, value.Type)
 	}
 	return v
 }
@@ -154,35 +76,6 @@ func (c *compiler) rewriteConstantVariable(v *variable, value *xpeval.Expr) bool
 		v.read = value
 	}
 	return constant && c.rewrites
-}
-
-// declaration returns the instruction that stands for xsl:variable, or nil if
-// none is needed. All of the variable's scope must have been compiled.
-func (v *variable) declaration() instruction {
-	if v.value == nil || !v.used {
-		return nil
-	}
-	slot, eval := v.slot, v.value.Eval
-	if !v.eager {
-		return func(r *run) { r.Vars[slot] = nil }
-	}
-	// What an eager variable needs is needed whatever happens.
-	for _, other := range v.needs {
-		other.eager = other.eager || other.conditions == v.conditions
-	}
-	return v.needs.before(func(r *run) { r.Vars[slot] = eval(&r.Context) })
-}
-
-// before returns an instruction that meets the demand and then runs next.
-func (d demand) before(next instruction) instruction {
-	d = slices.DeleteFunc(slices.Clone(d), func(v *variable) bool { return v.eager })
-	if len(d) == 0 || next == nil {
-		return next
-	}
-	return func(r *run) {
-		d.meet(r)
-		next(r)
-	}
 }
 
 var documentType = xdm.SequenceType{
