@@ -8,8 +8,6 @@ type copyState struct {
 	lastList   []Namespace
 }
 
-func (c *copyState) forget() { *c = copyState{} }
-
 func (c *copyState) namespacesOf(n Node) []Namespace {
 	scope := n.record().scope()
 	if scope == 0 {

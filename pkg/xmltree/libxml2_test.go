@@ -40,7 +40,10 @@ var onlyWeRefuse = []difference{
 	differ("the limits are this parser's own", `exceeds the`, ``),
 }
 
-var onlyLibxml2Refuses = []difference{}
+var onlyLibxml2Refuses = []difference{
+	differ("libxml2 drops or refuses an entity whose system identifier is no URI, which XML does not make fatal",
+		`PEReference: .* not found|Entity .* not defined|Invalid URI|Fragment not allowed`, `<!ENTITY.*(SYSTEM|PUBLIC)`),
+}
 
 func explained(differences []difference, refusal error, input []byte) bool {
 	for _, d := range differences {

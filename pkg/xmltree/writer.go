@@ -88,7 +88,7 @@ func (w *Writer) Reset(out Receiver) {
 	w.open, w.documents = w.open[:0], w.documents[:0]
 	w.scope.truncate(0)
 	w.atomic = false
-	w.copyState.forget()
+	w.copyState = copyState{}
 	w.clearTag()
 }
 
@@ -126,8 +126,8 @@ func (w *Writer) EndElement() {
 	w.out.EndElement(e.name)
 }
 
-// DisinheritNamespaces, called after StartElement, keeps that element's
-// namespaces from its children (inherit-namespaces="no").
+// DisinheritNamespaces keeps the namespaces of the element just started from
+// its children (inherit-namespaces="no").
 func (w *Writer) DisinheritNamespaces() { w.open[len(w.open)-1].noInherit = true }
 
 // StartDocument opens a document node within the content. Only its children
@@ -200,10 +200,10 @@ func (w *Writer) findAttribute(name Name) int {
 	return w.positions[name] - 1
 }
 
-// Namespaces, called straight after StartElement and at most once, gives that
-// element namespace nodes with distinct prefixes that agree with its name. The
-// list must never change afterwards: that lets w see at no cost that it is
-// already in scope, so elements with equal lists should share one.
+// Namespaces gives an element namespace nodes with distinct prefixes. Call it
+// straight after StartElement, and at most once. The list must never change
+// afterwards: trees may keep it, and w sees at no cost that it is already in
+// scope, so elements with equal lists should share one.
 func (w *Writer) Namespaces(list []Namespace) { w.shared = list }
 
 // Namespace adds a namespace node to the element just started. If a name in

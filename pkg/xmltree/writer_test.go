@@ -25,7 +25,7 @@ func TestWriter(t *testing.T) {
 			w.Atomic("4")
 			w.Text("")
 			w.Atomic("5")
-			return nil
+			return w.Copy(xmltree.NewText(""), true)
 		},
 		`<p:e xmlns:p="u" a="2"/>`: func(w *xmltree.Writer) error {
 			w.Text("")
@@ -39,8 +39,8 @@ func TestWriter(t *testing.T) {
 			w.Namespaces([]xmltree.Namespace{{URI: "d"}})
 			w.DisinheritNamespaces()
 			w.StartElement(qname("p", "u", "c"))
-			w.EndElement()
-			return nil
+			defer w.EndElement()
+			return w.Namespace("p", "u")
 		},
 		`<p:e xmlns:p="u"><p:t xmlns="d" p:a="1"><p:v xmlns=""/></p:t><p:t p:a="1"><p:v/></p:t></p:e>`: func(w *xmltree.Writer) error {
 			return errors.Join(w.Copy(source, true), w.Copy(source, false))

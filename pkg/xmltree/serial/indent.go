@@ -83,8 +83,16 @@ func (e *emitter) noteText(text string) {
 		e.last, e.space = afterText, -1
 	} else if e.space < 0 {
 		e.space = len(e.buf)
+	} else if isLayout(text) && isLayout(string(e.buf[e.space:min(e.space+2, len(e.buf))])) && !e.unindented {
+		// Of whitespace-only pieces in a row Saxon keeps just the last. That
+		// would corrupt a field padded with spaces, so it is followed only
+		// for the indentation of a source document.
+		e.buf = e.buf[:e.space]
 	}
 }
+
+// isLayout reports whether white space starts an indented line.
+func isLayout(space string) bool { return len(space) > 1 && space[0] == '\n' && space[1] != '\n' }
 
 func (e *emitter) indentEnd() {
 	if e.last == afterEndTag && e.method == XML {

@@ -93,6 +93,7 @@ func TestOutput(t *testing.T) {
 		{"<a>t<b><c/></b>u<b/></a>", "indent=yes", "<a>t<b>\n      <c/>\n   </b>u<b/>\n</a>\n"},
 		{`<a><b xml:space="preserve"><c/></b><flat><c/></flat></a>`, "indent=yes", "<a>\n   <b xml:space=\"preserve\"><c/></b>\n   <flat><c/></flat>\n</a>\n"},
 		{"<a>\t<b/></a>", "indent=yes map", "<a>\t<b/>\n</a>\n"},
+		{"<a>x|\n |\n  |y| | |z|\n|\n</a>", "indent=yes", "<a>x\n  y  z\n\n</a>\n"},
 
 		// The html and xhtml methods.
 		{`<?p d?><HTML><head><meta http-equiv="content-type"/><title/></head><p>a<b>b</b><BR/></p></HTML>`, "",
