@@ -120,7 +120,7 @@ var grammar = map[string][]string{
 	"AXIS": {"child", "attribute", "self", "descendant", "descendant-or-self", "following-sibling", "following", "namespace",
 		"parent", "ancestor", "ancestor-or-self", "preceding-sibling", "preceding", ""},
 	"TEST": {"a", "b", "*", "*", "node()", "node()", "text()", "k", "*:b", ""},
-	"PRED": {"1", "2", "last()", "$i", "@k = 'x'", "@k", "", "BOOL", "BOOL", "NUM", "NODES", "ANY", "position() CMP NUM",
+	"PRED": {"1", "2", "last()", "$i", "$v", "@k = 'x'", "@k", "", "BOOL", "BOOL", "NUM", "NODES", "ANY", "position() CMP NUM",
 		"@k = ANY", "@n CMP 2", "1 CMP @n", "@n CMP 1 and @n CMP 3", "@k = ('w', 'y') or @k CMP STR or @n CMP 1", "@n = $w/@n", "STR = @k and BOOL"},
 	"BOOL": {"true()", "false()", "@k = 'x'", "@k != ''", "", "(ANY CMP ANY)", "(NODES CMP STR)", "(STR CMP STR)", "(NUM CMP NUM)",
 		"(NODES CMP NODES)", "(NODES/@n CMP NUM)", "(NUM = (NUM to 3))", "(BOOL and BOOL)", "(BOOL or BOOL)", "not(ANY)", "boolean(NODES)",

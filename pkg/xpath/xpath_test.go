@@ -182,6 +182,7 @@ func TestWorkGrowsLinearly(t *testing.T) {
 		"count(row[not(preceding-sibling::*[1] is .)])",
 		"count(row[following-sibling::row or preceding::name])",
 		"count(distinct-values(row/name))",
+		"let $rows := row return count(for $i in (1 to count($rows), 'x')[position() < last()] return $rows[$i])",
 		"count(row[count(/table/row) > 1])",
 		"let $rows := row return count(for $i in 1 to count($rows) return $rows[$i])",
 		"if (row/name = row/@code) then 0 else count(row)",

@@ -44,6 +44,9 @@ func (q QName) String() string {
 // NCNameLength returns the length in bytes of the NCName at the start of s.
 func NCNameLength(s string) int {
 	for i, r := range s {
+		if 'a' <= r && r <= 'z' {
+			continue
+		}
 		if r == ':' || !xmltree.IsNameChar(r) || i == 0 && !xmltree.IsNameStartChar(r) {
 			return i
 		}

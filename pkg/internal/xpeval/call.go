@@ -108,7 +108,7 @@ func (k *compiler) call(s *xpsyntax.Expr) *Expr {
 	}
 	e.Uses |= f.Uses
 	// A function may hand back its argument, which is not to be taken for that expression.
-	e.syntax, e.route, e.trivial = s, nil, false
+	e.form, e.route, e.trivial = formOf(s), nil, false
 	operands := call.Args
 	for _, o := range call.options {
 		operands = append(slices.Clip(operands), o.key, o.value)

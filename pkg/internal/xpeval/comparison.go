@@ -129,17 +129,47 @@ func (k *compiler) generalComparison(op xdm.Comparison, a, b *Expr) *Expr {
 
 func (k *compiler) anyComparison(op xdm.Comparison, a, b *Expr) func(*Context) bool {
 	g := &general{op, k.Collation, k.Compatible, !k.NoRewrites && op <= xdm.Ne && k.Collation == nil}
-	if text, ok := b.ConstantString(); ok && g.byText {
-		return func(c *Context) bool {
-			mark := c.Mark()
-			holds := g.holdsOfText(c, a.Eval(c), b.value, text)
-			c.Release(mark)
-			return holds
-		}
+	if test := g.rewriteOneText(a, b); test != nil {
+		return test
+	}
+	if test := g.rewriteOneText(b, a); test != nil {
+		return test
 	}
 	return func(c *Context) bool {
 		mark := c.Mark()
 		holds := g.holds(c, a.Eval(c), b.Eval(c))
+		c.Release(mark)
+		return holds
+	}
+}
+
+// rewriteOneText evaluates = or != where b is one string or one attribute, as
+// in $x = 'text' and @code = $x, by comparing strings unless a turns out to
+// have other values.
+func (g *general) rewriteOneText(a, b *Expr) func(*Context) bool {
+	name, text := b.attributeName(), b.Str
+	if !g.byText || name.IsZero() && (!b.isOne() || !b.isTextual()) {
+		return nil
+	}
+	return func(c *Context) bool {
+		value, exists := "", true
+		if name.IsZero() {
+			value = text(c)
+		} else {
+			value, exists = c.ContextNode().AttributeValue(name)
+		}
+		mark, holds := c.Mark(), false
+		items := a.Eval(c)
+		c.Work(len(items))
+		for _, it := range items {
+			if !it.IsTextual() {
+				holds = g.holds(c, items, b.Eval(c))
+				break
+			}
+			if holds = exists && c.gathered(it.String()) == value == (g.op == xdm.Eq); holds {
+				break
+			}
+		}
 		c.Release(mark)
 		return holds
 	}
@@ -156,20 +186,6 @@ func (k *compiler) rewriteCompatibleComparison(op xdm.Comparison, a, b *Expr) fu
 	}
 	x, y := a.Num, b.Num
 	return func(c *Context) bool { return xdm.Holds(op, x(c), y(c)) }
-}
-
-// holdsOfText is holds where right is the one string given.
-func (g *general) holdsOfText(c *Context, left, right xdm.Sequence, text string) bool {
-	c.Work(len(left))
-	for _, it := range left {
-		if !it.IsTextual() {
-			return g.holds(c, left, right)
-		}
-		if c.gathered(it.String()) == text == (g.op == xdm.Eq) {
-			return true
-		}
-	}
-	return false
 }
 
 func (g *general) holds(c *Context, left, right xdm.Sequence) bool {

@@ -21,8 +21,8 @@ type binding struct {
 
 func (k *compiler) compile(s *xpsyntax.Expr) *Expr {
 	e := k.translate(s)
-	if e.syntax == nil && s.Op != xpsyntax.Variable && !e.trivial {
-		e.syntax = s
+	if !e.form.known && !e.trivial {
+		e.form = formOf(s)
 	}
 	return k.rewriteConstant(e)
 }
@@ -122,7 +122,7 @@ func (k *compiler) variable(name xdm.QName) *Expr {
 		if e := k.Variable(name); e != nil {
 			// The host's expression is shared, and how it was made is no concern here.
 			v := *e
-			v.trivial, v.syntax, v.operands, v.route, v.attributeTest = true, nil, nil, nil, nil
+			v.trivial, v.form, v.operands, v.route, v.attributeTest = true, form{}, nil, nil, nil
 			return &v
 		}
 	}
@@ -131,7 +131,7 @@ func (k *compiler) variable(name xdm.QName) *Expr {
 
 func (k *compiler) contextItem() *Expr {
 	return New(Expr{
-		Type: k.focus, Uses: UsesItem, trivial: true, syntax: &xpsyntax.Expr{Op: xpsyntax.ContextItem},
+		Type: k.focus, Uses: UsesItem, trivial: true, form: form{known: true, op: xpsyntax.ContextItem},
 		First: (*Context).ContextItem,
 		Str:   func(c *Context) string { return c.gathered(c.ContextItem().String()) },
 	})
@@ -219,7 +219,7 @@ func (k *compiler) rewriteConstant(e *Expr) *Expr {
 		return e
 	}
 	for _, operand := range e.operands {
-		if operand.syntax != nil && !operand.constant && !operand.is(xpsyntax.ContextItem) && operand.Uses == 0 {
+		if operand.form.known && !operand.constant && !operand.isRange() {
 			return e // tried already
 		}
 	}

@@ -80,17 +80,22 @@ type Context struct {
 func (c *Context) Reset() {
 	c.Focus, c.Vars, c.kept, c.Now, c.Allocated = Focus{}, nil, nil, time.Time{}, 0
 	c.stack, c.frames, c.outgrown = recycle(c.stack), recycle(c.frames), nil
+	clear(c.frames[:cap(c.frames)])
+	// The stack has been used up to its first zero Item.
+	for used := c.stack[:cap(c.stack)]; len(used) > 0 && used[0].Exists(); used = used[1:] {
+		used[0] = xdm.Item{}
+	}
 	for i := range c.rosters {
 		c.rosters[i].reset(xmltree.Node{})
 	}
 }
 
+// recycle empties s, and gives up its array if that has grown big.
 func recycle[S ~[]E, E any](s S) S {
-	const worthClearing = 4096
-	if cap(s) > worthClearing {
+	const worthKeeping = 16384
+	if cap(s) > worthKeeping {
 		return nil
 	}
-	clear(s[:cap(s)])
 	return s[:0]
 }
 

@@ -60,12 +60,23 @@ type Expr struct {
 	constant bool
 	value    xdm.Sequence // if constant
 	trivial  bool         // as cheap as reading a variable
-	syntax   *xpsyntax.Expr
+	form     form
 	operands []*Expr
 	route    *route
 
 	attributeTest *attributeTest
 }
+
+// A form is what rewrites need to know of the syntax, which is not kept. The
+// zero form says nothing.
+type form struct {
+	known      bool
+	op         xpsyntax.Op
+	comparison xdm.Comparison
+	isPosition bool // it is position()
+}
+
+func formOf(s *xpsyntax.Expr) form { return form{true, s.Op, s.Comparison, s.IsCall("position", 0)} }
 
 // New completes an expression that has its Type and at least one entry point.
 // If it has none of Eval, Push and First, it must be exactly one boolean, string
@@ -244,7 +255,12 @@ func (e *Expr) within(inner *Expr) *Expr {
 }
 
 // is reports whether e was compiled from that kind of syntax.
-func (e *Expr) is(op xpsyntax.Op) bool { return e.syntax != nil && e.syntax.Op == op }
+func (e *Expr) is(op xpsyntax.Op) bool { return e.form.known && e.form.op == op }
+
+// isEquality reports whether e was compiled from = or eq.
+func (e *Expr) isEquality() bool {
+	return (e.is(xpsyntax.GeneralCompare) || e.is(xpsyntax.ValueCompare)) && e.form.comparison == xdm.Eq
+}
 
 // isTextual reports whether every item is a node or text.
 func (e *Expr) isTextual() bool { return e.Type.Type == xdm.Node || e.Type.Type.IsText() }

@@ -21,6 +21,9 @@ func (k *compiler) filtered(in *Expr, l *loop, test *Expr) *Expr {
 	if e := k.rewriteSubscript(in, l, test); e != nil {
 		return e
 	}
+	if e := k.rewriteFixedPredicate(in, l, test); e != nil {
+		return e
+	}
 	selects := test.Bool
 	if test.MayBeNumeric() {
 		selects = test.Selects
@@ -42,7 +45,7 @@ func (k *compiler) filtered(in *Expr, l *loop, test *Expr) *Expr {
 		c.Replace(mark, c.Since(results))
 	}
 	return derive(Expr{
-		Type: in.Type.Times(atMost(in.Type.Occurs)),
+		Type: partOf(in),
 		Push: func(c *Context) { push(c, math.MaxInt) },
 		First: func(c *Context) xdm.Item {
 			mark := c.Mark()
@@ -54,12 +57,12 @@ func (k *compiler) filtered(in *Expr, l *loop, test *Expr) *Expr {
 	}, in).within(test)
 }
 
-// atMost returns the lengths of any part of a sequence.
-func atMost(o xdm.Occurrence) xdm.Occurrence {
-	if o&xdm.Many != 0 {
-		return xdm.ZeroOrMore
+// partOf returns the type of any part of the value of e.
+func partOf(e *Expr) xdm.SequenceType {
+	if e.Type.AtMostOne() {
+		return e.Type.Times(xdm.ZeroOrOne)
 	}
-	return o | xdm.Zero
+	return e.Type.Times(xdm.ZeroOrMore)
 }
 
 // positionOf returns the position that a number selects, or 0 if it selects none.
@@ -75,14 +78,41 @@ func positionOf(number xdm.Item) int {
 // at most one number and is the same for every item. Otherwise it returns nil.
 func subscript(test *Expr) *Expr {
 	n := test
-	if (test.is(xpsyntax.GeneralCompare) || test.is(xpsyntax.ValueCompare)) && test.syntax.Comparison == xdm.Eq &&
-		test.syntax.Args[0].IsCall("position", 0) {
+	if test.isEquality() && test.operands[0].form.isPosition {
 		n = test.operands[1]
 	}
-	if !n.Type.Type.IsNumeric() || !n.Type.AtMostOne() || n.Uses&(UsesItem|UsesRoot|UsesPosition|Volatile) != 0 {
+	if !n.Type.Type.IsNumeric() || !n.Type.AtMostOne() || !n.sameForEachItem() {
 		return nil
 	}
 	return n
+}
+
+func (e *Expr) sameForEachItem() bool { return e.Uses&(UsesFocus&^UsesSize|Volatile) == 0 }
+
+// rewriteFixedPredicate evaluates only once a predicate that is the same for
+// every item but of unknown type, as in E[$parameter].
+func (k *compiler) rewriteFixedPredicate(in *Expr, l *loop, test *Expr) *Expr {
+	if k.NoRewrites || !test.sameForEachItem() {
+		return nil
+	}
+	return derive(Expr{Type: partOf(in), Eval: func(c *Context) xdm.Sequence {
+		items, outer := in.Eval(c), c.Focus
+		if len(items) == 0 {
+			return nil
+		}
+		c.Focus = Focus{items[0], 1, len(items)}
+		l.enter(c)
+		value := test.Eval(c)
+		c.Focus = outer
+		if len(value) == 1 && value[0].Type().IsNumeric() {
+			if p := positionOf(value[0]); 1 <= p && p <= len(items) {
+				return items[p-1 : p : p]
+			}
+		} else if value.Truth() {
+			return items
+		}
+		return nil
+	}}, in).within(test)
 }
 
 // rewriteSubscript picks out E[1], E[$n] or E[last()] without visiting the other items.

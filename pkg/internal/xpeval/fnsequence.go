@@ -60,9 +60,6 @@ func cardinality(o xdm.Occurrence, code string) func(*Call) Expr {
 	}
 }
 
-// partOf returns the type of any part of the value of e.
-func partOf(e *Expr) xdm.SequenceType { return e.Type.Times(atMost(e.Type.Occurs)) }
-
 func head(call *Call) Expr {
 	arg := call.Args[0]
 	return Expr{Type: arg.Type.Times(xdm.ZeroOrOne), First: arg.First}

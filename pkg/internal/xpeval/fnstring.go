@@ -33,49 +33,83 @@ func (l library) addStrings() {
 	l.add("default-collation", oneString, func(call *Call) Expr { return *Constant(xdm.NewString(call.Collation.URI())) })
 	l.add("default-language", xdm.Language.One(), func(*Call) Expr { return *Constant(xdm.NewText(xdm.Language, "en")) })
 
-	test := func(name string, plain func(s, sub string) bool, collated func(*collation.Collation, string, string) bool) {
-		l.add(name, oneBoolean, func(call *Call) Expr { return Expr{Bool: search(call, plain, collated)} },
-			optionalString, optionalString, oneString).optionally(1)
+	for name, f := range map[string]struct {
+		result  xdm.SequenceType
+		compile func(*Call) Expr
+	}{
+		"starts-with":      {oneBoolean, affix((*collation.Collation).HasPrefix)},
+		"ends-with":        {oneBoolean, affix((*collation.Collation).HasSuffix)},
+		"contains":         {oneBoolean, contains},
+		"substring-before": {oneString, substringBefore},
+		"substring-after":  {oneString, substringAfter},
+	} {
+		l.add(name, f.result, f.compile, optionalString, optionalString, oneString).optionally(1)
 	}
-	test("starts-with", strings.HasPrefix, (*collation.Collation).HasPrefix)
-	test("ends-with", strings.HasSuffix, (*collation.Collation).HasSuffix)
-	test("contains", strings.Contains, func(coll *collation.Collation, s, sub string) bool {
-		start, _ := coll.Index(s, sub)
+}
+
+// affix compiles fn:starts-with or fn:ends-with.
+func affix(has func(coll *collation.Collation, s, part string) bool) func(*Call) Expr {
+	return func(call *Call) Expr {
+		text, part, collationOf := call.Args[0].Str, call.Args[1].Str, call.collation(2)
+		return Expr{Bool: func(c *Context) bool {
+			s, coll := text(c), collationOf(c)
+			if coll != nil {
+				c.Work(len(s))
+			}
+			return has(coll, s, part(c))
+		}}
+	}
+}
+
+// locate compiles a search for the second argument in the first. The result
+// gives the first argument and the offsets of the match, or -1 for both.
+func locate(call *Call) func(*Context) (s string, start, end int) {
+	text, part := call.Args[0].Str, call.Args[1].Str
+	if len(call.Args) > 2 || call.Collation != nil {
+		coll := call.collation(2)
+		return func(c *Context) (s string, start, end int) {
+			s = text(c)
+			c.Work(len(s))
+			start, end = coll(c).Index(s, part(c))
+			return s, start, end
+		}
+	}
+	return func(c *Context) (string, int, int) {
+		s, sub := text(c), part(c)
+		start := strings.Index(s, sub)
+		if start < 0 {
+			c.scan(len(s))
+			return s, -1, -1
+		}
+		c.scan(start)
+		return s, start, start + len(sub)
+	}
+}
+
+func contains(call *Call) Expr {
+	find := locate(call)
+	return Expr{Bool: func(c *Context) bool {
+		_, start, _ := find(c)
 		return start >= 0
-	})
-	cut := func(name string, part func(*collation.Collation, string, string) string) {
-		l.add(name, oneString, func(call *Call) Expr { return Expr{Str: search(call, nil, part)} },
-			optionalString, optionalString, oneString).optionally(1)
-	}
-	cut("substring-before", func(coll *collation.Collation, s, sub string) string {
-		start, _ := coll.Index(s, sub)
+	}}
+}
+
+func substringBefore(call *Call) Expr {
+	find := locate(call)
+	return Expr{Str: func(c *Context) string {
+		s, start, _ := find(c)
 		return s[:max(start, 0)]
-	})
-	cut("substring-after", func(coll *collation.Collation, s, sub string) string {
-		if _, end := coll.Index(s, sub); end >= 0 {
+	}}
+}
+
+func substringAfter(call *Call) Expr {
+	find := locate(call)
+	return Expr{Str: func(c *Context) string {
+		if s, _, end := find(c); end >= 0 {
 			return s[end:]
 		}
 		return ""
-	})
-}
-
-// search compiles a function of two strings and a collation. If plain is not
-// nil, it does the same for the code point collation.
-func search[T any](call *Call, plain func(s, sub string) T, collated func(*collation.Collation, string, string) T) func(*Context) T {
-	text, sub := call.Args[0].Str, call.Args[1].Str
-	if plain != nil && len(call.Args) == 2 && call.Collation == nil {
-		return func(c *Context) T {
-			s := text(c)
-			c.scan(len(s))
-			return plain(s, sub(c))
-		}
-	}
-	coll := call.collation(2)
-	return func(c *Context) T {
-		s := text(c)
-		c.scan(len(s))
-		return collated(coll(c), s, sub(c))
-	}
+	}}
 }
 
 // mapString compiles a function from a string to a string.
@@ -246,7 +280,7 @@ func (t *translation) apply(c *Context, s string) string {
 
 func translate(call *Call) Expr {
 	text, from, to := call.Args[0].Str, call.Args[1], call.Args[2]
-	if (from.Uses|to.Uses)&UsesFocus != 0 || from.syntax != nil && from.Uses&UsesLocals != 0 {
+	if (from.Uses|to.Uses)&UsesFocus != 0 || !from.trivial && from.Uses&UsesLocals != 0 {
 		// The table is computed, as in translate(., translate(., '0123456789', ''), '').
 		return Expr{Str: func(c *Context) string {
 			var table translation

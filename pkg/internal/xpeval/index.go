@@ -189,7 +189,7 @@ func (p *indexPlan) build(c *Context, doc *xmltree.Document) map[string][]int32 
 // equality returns the operands of = or eq under the code point collation,
 // first the one that depends on the context item.
 func (k *compiler) equality(e *Expr) (a, b *Expr, ok bool) {
-	if !e.is(xpsyntax.GeneralCompare) && !e.is(xpsyntax.ValueCompare) || e.syntax.Comparison != xdm.Eq || k.Collation != nil {
+	if !e.isEquality() || k.Collation != nil {
 		return nil, nil, false
 	}
 	a, b = e.operands[0], e.operands[1]

@@ -108,7 +108,7 @@ func setOperation(op xpsyntax.Op, a, b *Expr) *Expr {
 	if op == xpsyntax.Union {
 		return union(a, b)
 	}
-	return derive(Expr{Type: a.Type.Times(atMost(a.Type.Occurs)), Push: func(c *Context) {
+	return derive(Expr{Type: partOf(a), Push: func(c *Context) {
 		mark := c.Mark()
 		a.Push(c)
 		c.sortSince(mark)

@@ -8,6 +8,7 @@ import (
 
 // Static is the static context. Compiled expressions keep a copy of it and may
 // call Namespace while they run, so that function's answers must not change.
+// The other functions are called only during compilation.
 type Static struct {
 	xpsyntax.Scope
 	BaseURI string
@@ -68,7 +69,10 @@ func CompileSyntax(syntax *xpsyntax.Expr, static *Static) (e *Expr, err error) {
 	if static.ContextIsNode {
 		k.focus = xdm.Node.One()
 	}
-	return k.compile(syntax), nil
+	e = k.compile(syntax)
+	// These would keep the host's compiler in memory.
+	k.Variable, k.Function, k.NewSlot = nil, nil, nil
+	return e, nil
 }
 
 // HasFunction reports whether the library has a function, counting the

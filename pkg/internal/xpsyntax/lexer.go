@@ -65,7 +65,7 @@ func (p *parser) scan(at int) token {
 		}
 		return emit(nameToken, n)
 	}
-	for _, s := range symbols {
+	for _, s := range &symbols {
 		if s[0] == rest[0] && strings.HasPrefix(rest, s) {
 			return emit(symbolToken, len(s))
 		}

@@ -295,6 +295,12 @@ func (p *parser) binary(level int) *Expr {
 	}
 }
 
+// typeOperators take a type. The tightest comes first.
+var typeOperators = []struct {
+	first, second string
+	op            Op
+}{{"cast", "as", Cast}, {"castable", "as", Castable}, {"treat", "as", Treat}, {"instance", "of", InstanceOf}}
+
 // typed parses an operand and the operators that take a type.
 func (p *parser) typed() *Expr {
 	e := p.unary()
@@ -304,19 +310,14 @@ func (p *parser) typed() *Expr {
 		}
 		e = p.call(e)
 	}
-	for _, suffix := range [...]struct {
-		first, second string
-		op            Op
-		parseType     func(*parser) xdm.SequenceType
-	}{
-		{"cast", "as", Cast, (*parser).singleType},
-		{"castable", "as", Castable, (*parser).singleType},
-		{"treat", "as", Treat, (*parser).sequenceType},
-		{"instance", "of", InstanceOf, (*parser).sequenceType},
-	} {
+	for _, suffix := range typeOperators {
 		if p.accept(suffix.first) {
 			p.expect(suffix.second)
-			e = p.build(Expr{Op: suffix.op, Type: suffix.parseType(p)}, e)
+			parseType := p.sequenceType
+			if suffix.op == Cast || suffix.op == Castable {
+				parseType = p.singleType
+			}
+			e = p.build(Expr{Op: suffix.op, Type: parseType()}, e)
 		}
 	}
 	return e
