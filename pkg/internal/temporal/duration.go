@@ -32,8 +32,8 @@ type Duration struct {
 	Nano         int32
 }
 
-// ratioDigits is the precision of a quotient that does not terminate.
-const ratioDigits = 34
+// ratioPlaces is how many decimal places a quotient keeps, as in Saxon.
+const ratioPlaces = 20
 
 func abs(n int64) int64 { return max(n, -n) }
 
@@ -142,14 +142,14 @@ func (d Duration) Ratio(o Duration) (*apd.Decimal, error) {
 	if o == (Duration{}) {
 		return nil, errcode.New("FOAR0001", "division by a duration of zero")
 	}
-	amount := func(d Duration) *apd.Decimal {
-		if o.Months != 0 {
-			return apd.New(d.Months, 0)
-		}
-		return apd.NewWithBigInt(new(apd.BigInt).SetMathBigInt(d.nanos()), 0)
+	exact := new(big.Rat)
+	if o.Months != 0 {
+		exact.SetFrac64(d.Months, o.Months)
+	} else {
+		exact.SetFrac(d.nanos(), o.nanos())
 	}
-	ratio := new(apd.Decimal)
-	if _, err := apd.BaseContext.WithPrecision(ratioDigits).Quo(ratio, amount(d), amount(o)); err != nil {
+	ratio, _, err := apd.NewFromString(exact.FloatString(ratioPlaces))
+	if err != nil {
 		return nil, errcode.New("FOAR0002", "dividing durations: %v", err)
 	}
 	ratio.Reduce(ratio)
