@@ -29,7 +29,7 @@ func TestParameters(t *testing.T) {
 		wantOutput(t, s, books, xslt.Run{Params: map[string]string{"n": "2"}}, "3 DEFAULT")
 	}
 	_, err := s.Transform(t.Context(), []byte(books), xslt.Run{})
-	wantError(t, err, "XTDE0050", "$n")
+	_ = wantError(t, err, "XTDE0050", "$n")
 }
 
 func TestNothingOfOneRecordReachesTheNext(t *testing.T) {
@@ -76,7 +76,7 @@ func TestResultDocuments(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	_, err = s.Transform(t.Context(), []byte(books), xslt.Run{})
-	wantError(t, err, "XTDE1490", `"en"`)
+	_ = wantError(t, err, "XTDE1490", `"en"`)
 }
 
 func TestWaysToStart(t *testing.T) {
@@ -153,12 +153,12 @@ func TestReadsStayUnderTheFolder(t *testing.T) {
 		wantOutput(t, strict, "<a>in.xml</a>", xslt.Run{}, "true")
 		for _, place := range []string{outside, "file://" + outside, "../sheets-private/p.xml", "%2e%2e/sheets-private/p.xml", "link.xml"} {
 			_, err := strict.Transform(t.Context(), []byte("<a>"+place+"</a>"), xslt.Run{})
-			wantError(t, err, code, "under the stylesheet's folder")
+			_ = wantError(t, err, code, "under the stylesheet's folder")
 			wantOutput(t, wide, "<a>"+place+"</a>", xslt.Run{}, "true")
 		}
 	}
 	_, err := xslt.CompileFile(writeFile(t, dir, "bad.xsl", sheet("2.0", `<xsl:include href="link.xml"/>`)), xslt.Options{})
-	wantError(t, err, "XTSE0165", "under the stylesheet's folder")
+	_ = wantError(t, err, "XTSE0165", "under the stylesheet's folder")
 
 	// A record's own entities are never read, even from where the stylesheet may read.
 	s := compileFile(t, dir, "", xslt.Options{})

@@ -81,6 +81,9 @@ func (c *compiler) declareModes(principal *element) {
 		if listed("yes true 1 strict lax", d.choice("typed", tokens("unspecified no false 0 yes true 1 strict lax")...)) {
 			d.fail("XTSE1660", "a typed mode needs a schema, and schemas are not supported")
 		}
+		if visibility := d.choice("visibility", "private", "public", "final"); m.name.IsZero() && visibility != "private" {
+			d.fail("XTSE0020", "the unnamed mode can only be private")
+		}
 		if d.has("on-no-match") {
 			properties.enter(property{m, "on-no-match"}, d, d.choice("on-no-match", builtInNames...), equal)
 		}
