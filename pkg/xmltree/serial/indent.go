@@ -79,11 +79,12 @@ func (e *emitter) indentMisc() {
 
 // noteText is called before text is written.
 func (e *emitter) noteText(text string) {
-	if e.html || e.cdata || !xmltree.IsWhitespace(text) {
+	switch {
+	case e.html || e.cdata || !xmltree.IsWhitespace(text):
 		e.last, e.space = afterText, -1
-	} else if e.space < 0 {
+	case e.space < 0:
 		e.space = len(e.buf)
-	} else if isLayout(text) && isLayout(string(e.buf[e.space:min(e.space+2, len(e.buf))])) && !e.unindented {
+	case isLayout(text) && isLayout(string(e.buf[e.space:min(e.space+2, len(e.buf))])) && !e.unindented:
 		// Of whitespace-only pieces in a row Saxon keeps just the last. That
 		// would corrupt a field padded with spaces, so it is followed only
 		// for the indentation of a source document.
