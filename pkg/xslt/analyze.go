@@ -43,31 +43,29 @@ func (c *compiler) analyzeString(e *element) instruction {
 	expression := c.regularExpression(e)
 
 	return func(r *run) {
-		type substring struct {
-			text    string
-			offsets []int
-		}
 		// The substrings are found first, as last() tells how many there are.
-		var substrings []substring
-		text := input.Str(&r.Context)
-		xdm.Check(expression(r).Analyze(text, func(part string, offsets []int) bool {
+		var offsets [][]int
+		text, mark := input.Str(&r.Context), r.Mark()
+		xdm.Check(expression(r).Analyze(text, func(part string, groups []int) bool {
 			r.Work(1 + len(part)>>5)
-			r.checkEntries(len(substrings) * (2 + len(offsets)/2))
-			substrings = append(substrings, substring{part, slices.Clone(offsets)})
+			r.checkEntries(len(offsets) * (2 + len(groups)/2))
+			r.Push(xdm.NewString(part))
+			offsets = append(offsets, slices.Clone(groups))
 			return true
 		}))
 		focus, outer, current := r.Focus, r.dynamic, &captures{input: text}
-		r.rule, r.captures, r.Size = nil, current, len(substrings)
-		for i, s := range substrings {
+		r.rule, r.captures, r.Size = nil, current, len(offsets)
+		for i, substring := range r.Since(mark) {
 			r.Work(1)
-			r.Item, r.Position, current.offsets = xdm.NewString(s.text), i+1, s.offsets
-			if s.offsets != nil {
+			r.Item, r.Position, current.offsets = substring, i+1, offsets[i]
+			if offsets[i] != nil {
 				matching(r)
 			} else {
 				other(r)
 			}
 		}
 		r.Focus, r.dynamic = focus, outer
+		r.Release(mark)
 	}
 }
 

@@ -32,7 +32,7 @@ type Options struct {
 // Limits bound one transformation. A zero field takes its default.
 type Limits struct {
 	// Depth is how deep templates and functions may call each other. Tail
-	// calls do not count. The default is 20,000.
+	// calls do not count. The default is 12,000.
 	Depth int
 	// TailCalls is how many tail calls may follow one another. The default is
 	// 10,000,000.
@@ -40,7 +40,8 @@ type Limits struct {
 	// Time is how long it may take. The default is one minute.
 	Time time.Duration
 	// Memory is how many bytes its strings, sequences and temporary trees may
-	// take. The default is 512 MiB.
+	// take at once; one string may take half of that. The default is 256 MiB.
+	// With garbage, the process may use several times as much.
 	Memory int64
 	// Output is how many bytes its results and messages may have together.
 	// The default is 256 MiB.
@@ -54,10 +55,10 @@ type Limits struct {
 }
 
 func (l Limits) withDefaults() Limits {
-	l.Depth = cmp.Or(l.Depth, 20_000)
+	l.Depth = cmp.Or(l.Depth, 12_000)
 	l.TailCalls = cmp.Or(l.TailCalls, 10_000_000)
 	l.Time = cmp.Or(l.Time, time.Minute)
-	l.Memory = min(cmp.Or(l.Memory, 512<<20), maxTreeBytes)
+	l.Memory = min(cmp.Or(l.Memory, 256<<20), maxTreeBytes)
 	l.Output = cmp.Or(l.Output, 256<<20)
 	l.Lookups = cmp.Or(l.Lookups, 256<<20)
 	return l

@@ -1,6 +1,7 @@
 package xslt
 
 import (
+	"cmp"
 	"slices"
 
 	"harvest/pkg/internal/xdm"
@@ -61,7 +62,7 @@ func (list *parameterList) extendTunnel(r *run) []tunnelParam {
 		}
 	}
 	for i, name := range list.tunnelNames {
-		tunnel = append(tunnel, tunnelParam{name, r.Keep(list.tunnelValues[i].Eval(&r.Context))})
+		tunnel = append(tunnel, tunnelParam{name, r.keep(list.tunnelValues[i].Eval(&r.Context))})
 	}
 	return tunnel
 }
@@ -101,28 +102,34 @@ func (c *compiler) applyTemplates(e *element, tail bool) instruction {
 	} else if trim(token) != "#current" {
 		m = c.modeOf(e, trim(token))
 	}
-	selected := c.expression(e, "select")
-	if selected == nil {
-		// Recursion down the tree ends by itself, and is quicker as it is.
-		selected, tail = childrenOfContext(), false
+	selected, sorts := c.expression(e, "select"), e.named("sort")
+	if selected == nil && sorts == nil {
+		return c.parameterList(e).passTo(func(r *run, args arguments) {
+			r.applyToChildren(contextParent(&r.Context), cmp.Or(m, r.mode), args)
+		})
 	}
-	nodes := c.sorted(selected, e.named("sort"))
+	if selected == nil {
+		selected = childrenOfContext()
+	}
+	nodes := c.sorted(selected, sorts)
 	return c.parameterList(e).passTo(func(r *run, args arguments) {
-		mode := m
-		if mode == nil {
-			mode = r.mode
-		}
-		r.applyTemplates(nodes(&r.Context), mode, args, tail)
+		r.applyTemplates(nodes(&r.Context), cmp.Or(m, r.mode), args, tail)
 	})
 }
 
+func contextParent(c *xpeval.Context) xmltree.Node {
+	n := c.ContextItem().Node()
+	if n.IsZero() {
+		xdm.Raise("XTTE0510", "xsl:apply-templates needs a select attribute where the context item is not a node")
+	}
+	return n
+}
+
 func childrenOfContext() *xpeval.Expr {
-	return xpeval.New(xpeval.Expr{Type: xdm.Node.Star(), Uses: xpeval.UsesItem, Eval: func(c *xpeval.Context) xdm.Sequence {
-		n := c.ContextItem().Node()
-		if n.IsZero() {
-			xdm.Raise("XTTE0510", "xsl:apply-templates needs a select attribute where the context item is not a node")
+	return xpeval.New(xpeval.Expr{Type: xdm.Node.Star(), Uses: xpeval.UsesItem, Push: func(c *xpeval.Context) {
+		for child := range contextParent(c).Children() {
+			c.Push(xdm.NewNode(child))
 		}
-		return children(c, n)
 	}})
 }
 

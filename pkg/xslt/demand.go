@@ -95,7 +95,7 @@ func (v *variable) force(r *run) {
 	v.needs.meet(r)
 	r.load--
 	r.at = v.at
-	r.Vars[v.slot] = r.Keep(v.evaluate(r))
+	r.Vars[v.slot] = r.keep(v.evaluate(r))
 	r.Release(mark)
 	r.at = at
 }

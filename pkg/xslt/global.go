@@ -146,7 +146,7 @@ func (r *run) evaluateGlobal(g *global) (value xdm.Sequence) {
 			} else if value = supplied; g.conversion != nil {
 				value = g.conversion.Apply(&r.Context, supplied)
 			}
-			value = r.Keep(value)
+			value = r.keep(value)
 		})
 	})
 	if err != nil {

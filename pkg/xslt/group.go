@@ -106,6 +106,12 @@ func groupBy(keys *xpeval.Expr) grouper {
 				r.Push(g.key)
 			}
 		}
+		// So do the members.
+		for i := range groups {
+			mark := r.Mark()
+			r.PushAll(groups[i].items)
+			groups[i].items = r.Since(mark)
+		}
 		return groups
 	}
 }

@@ -1,10 +1,12 @@
 package xslt
 
 import (
+	"math"
 	"slices"
 
 	"harvest/pkg/internal/xdm"
 	"harvest/pkg/internal/xpeval"
+	"harvest/pkg/internal/xpsyntax"
 )
 
 // An iteration is an xsl:iterate.
@@ -24,7 +26,7 @@ const (
 )
 
 func (c *compiler) iterate(e *element) instruction {
-	items := c.expression(e, "select")
+	items, ofNodes := c.iterated(e)
 	elements, content := e.leading("param")
 	loop := &iteration{source: e, params: c.declareParams(elements)}
 	outerVariable, outerLoop := c.variable, c.iteration
@@ -44,23 +46,49 @@ func (c *compiler) iterate(e *element) instruction {
 		content = content[1:]
 	}
 	c.iteration = loop
-	body := c.loopBody(content, items.Type.Type == xdm.Node)
+	body := c.loopBody(content, ofNodes)
 	c.variable, c.iteration = outerVariable, outerLoop
 	return func(r *run) { loop.run(r, items, body, completion) }
 }
 
-func (loop *iteration) run(r *run, items *xpeval.Expr, body, completion instruction) {
+// A series is a sequence whose items need not all exist at once.
+type series func(*run) (length int, item func(int) xdm.Item)
+
+// iterated compiles the select attribute. A range is never built, since
+// "1 to 1000000000" with an xsl:break is how a while loop is written.
+func (c *compiler) iterated(e *element) (items series, ofNodes bool) {
+	syntax := e.parse(e.value("select"))
+	if syntax.Op != xpsyntax.Range {
+		value := c.translate(e, syntax)
+		return func(r *run) (int, func(int) xdm.Item) {
+			seq := value.Eval(&r.Context)
+			return len(seq), func(i int) xdm.Item { return seq[i] }
+		}, value.Type.Type == xdm.Node
+	}
+	toInteger := xpeval.Conversion{To: xdm.Integer.Optional(), Compatible: e.backwards(), Role: `an operand of "to"`}
+	from, to := xpeval.Convert(c.translate(e, syntax.Args[0]), toInteger), xpeval.Convert(c.translate(e, syntax.Args[1]), toInteger)
+	return func(r *run) (int, func(int) xdm.Item) {
+		first, last := from.First(&r.Context), to.First(&r.Context)
+		if !first.Exists() || !last.Exists() {
+			return 0, nil
+		}
+		length := min(xdm.Subtract.Apply(last, first, 0).ClampedInt(), math.MaxInt-1) + 1
+		return length, func(i int) xdm.Item { return xdm.Add.Apply(first, xdm.NewInteger(int64(i)), 0) }
+	}, false
+}
+
+func (loop *iteration) run(r *run, items series, body, completion instruction) {
 	focus, rule, mark := r.Focus, r.rule, r.Mark()
-	seq := items.Eval(&r.Context)
+	length, item := items(r)
 	values, paramMark := r.NewFrame(len(loop.params)), r.Mark()
 	for i, p := range loop.params {
 		r.Vars[loop.slots[i]] = p.fallback.Eval(&r.Context)
 	}
 	r.rule = nil
 	signal := sameParams
-	for i := 0; i < len(seq) && signal != stopIterating; i++ {
+	for i := 0; i < length && signal != stopIterating; i++ {
 		r.Work(1 + len(loop.source.children))
-		r.Focus = xpeval.Focus{Item: seq[i], Position: i + 1, Size: len(seq)}
+		r.Focus = xpeval.Focus{Item: item(i), Position: i + 1, Size: length}
 		body(r)
 		if signal, r.iteration = r.iteration, sameParams; signal == newParams {
 			r.Release(paramMark)

@@ -73,6 +73,9 @@ var languageCases = []struct{ name, version, declarations, want string }{
 		root(`<xsl:iterate select="//book"><xsl:param name="sum" select="0"/><xsl:on-completion select="'never'"/><xsl:choose>` +
 			`<xsl:when test="$sum > 3000"><xsl:break select="$sum"/></xsl:when><xsl:otherwise><xsl:next-iteration>` +
 			`<xsl:with-param name="sum" select="$sum + @year"/></xsl:next-iteration></xsl:otherwise></xsl:choose></xsl:iterate>`), `4009`},
+	{"iterate as a while loop", "3.0",
+		root(`<xsl:iterate select="5 to 1000000000000"><xsl:if test=". * . > 50"><xsl:break select="., position()"/></xsl:if></xsl:iterate>`), `8 4`},
+	{"a negative number in 1.0", "1.0", root(`<xsl:number value="-3"/>`), `NaN`},
 	{"where-populated", "3.0",
 		root(`<a><xsl:where-populated><xsl:attribute name="x" select="()"/><xsl:attribute name="y">1</xsl:attribute><b c="d"/><e><f/></e>` +
 			`<xsl:comment/><xsl:document/><xsl:sequence select="'', 0, //note, 1"/></xsl:where-populated></a>`), `<a y="1"><e><f/></e>0 1</a>`},

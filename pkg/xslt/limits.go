@@ -12,10 +12,12 @@ import (
 const (
 	bytesPerItem = int64(unsafe.Sizeof(xdm.Item{}))
 	// maxLoad bounds the levels of nested instructions and expressions under
-	// way. Each takes well under 1 KB of a Go stack that may grow to 1 GB.
-	maxLoad = 400_000
+	// way. Each takes about 1 KB at most of a Go stack that can have 512 MB.
+	maxLoad = 200_000
 	// callLoad is the share of the call itself.
 	callLoad = 4
+	// treeOverhead is what even the smallest tree takes.
+	treeOverhead = 300
 )
 
 // A meter holds what a run has used of its limits.
@@ -65,7 +67,7 @@ func (r *run) checkLimits() {
 	}
 	r.checkOutput()
 
-	unfinished := int64(len(r.items)+len(r.pieces)) * bytesPerItem
+	unfinished := int64(r.Mark()+len(r.items)+len(r.pieces)) * bytesPerItem
 	for _, b := range r.builders[:r.building] {
 		unfinished += int64(b.Size())
 	}
@@ -84,6 +86,13 @@ func (r *run) checkLimits() {
 
 func (r *run) raiseOutOfMemory() {
 	xdm.RaiseLimit("the transformation holds more than the memory limit of %d bytes", r.sheet.limits.Memory)
+}
+
+// keep copies a sequence off the stack.
+func (r *run) keep(seq xdm.Sequence) xdm.Sequence {
+	r.Allocated += int64(len(seq)) * bytesPerItem
+	r.Work(len(seq))
+	return r.Keep(seq)
 }
 
 // checkEntries bounds the size of a grouping or an index.
@@ -108,7 +117,7 @@ func (r *run) checkOutput() {
 func (r *run) census() (size int64) {
 	seen := map[unsafe.Pointer]bool{}
 	count := func(address unsafe.Pointer, bytes int) {
-		const worthRemembering = 256
+		const worthRemembering = 1024
 		if bytes >= worthRemembering {
 			if seen[address] {
 				return
@@ -119,6 +128,9 @@ func (r *run) census() (size int64) {
 	}
 	text := func(s string) { count(unsafe.Pointer(unsafe.StringData(s)), len(s)) }
 	visit := func(seq xdm.Sequence) {
+		if !isPartOf(seq, r.Since(0)) {
+			count(unsafe.Pointer(unsafe.SliceData(seq)), len(seq)*int(bytesPerItem))
+		}
 		var last *xmltree.Document
 		for _, it := range seq {
 			if s, ok := it.LazyText(); ok {
@@ -126,13 +138,14 @@ func (r *run) census() (size int64) {
 			} else if it.Type().IsText() {
 				text(it.String())
 			} else if doc := it.Node().Document(); doc != nil && doc != last && doc != r.source.Document() && doc.URI() == "" {
-				count(unsafe.Pointer(doc), doc.Size())
+				count(unsafe.Pointer(doc), doc.Size()+treeOverhead)
 				last = doc
 			}
 		}
 	}
 	r.Held(visit)
 	visit(r.items)
+	size -= int64(len(r.items)) * bytesPerItem // the caller counts those
 	for _, g := range r.globals {
 		visit(g.value)
 	}

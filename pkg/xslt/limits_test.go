@@ -22,7 +22,7 @@ func TestRunawaysNameTheirLimit(t *testing.T) {
 		name, declarations, phrase string
 		limits                     xslt.Limits
 	}{
-		{"templates", root(`<a><xsl:apply-templates select="."/></a>`), "depth limit of 20000", xslt.Limits{}},
+		{"templates", root(`<a><xsl:apply-templates select="."/></a>`), "depth limit of 12000", xslt.Limits{}},
 		{"functions", `<xsl:function name="f:f"><xsl:sequence select="1 + f:f()"/></xsl:function>` + root(`<xsl:sequence select="f:f()"/>`),
 			"depth limit", xslt.Limits{}},
 		{"deep bodies with no bound on calls",
@@ -40,6 +40,8 @@ func TestRunawaysNameTheirLimit(t *testing.T) {
 		{"result documents", root(`<xsl:for-each select="1 to 50000"><xsl:result-document href="{.}"/></xsl:for-each>`), "output limit", small},
 		{"a tree", root(`<xsl:variable name="v">` + million + `<a/>` + end + `</xsl:variable><xsl:value-of select="$v"/>`), "memory limit", small},
 		{"a sequence", root(`<xsl:variable name="v" as="item()*">` + million + `x` + end + `</xsl:variable><xsl:value-of select="$v"/>`), "memory limit", small},
+		{"a sequence at each level", `<xsl:template match="/" name="t"><xsl:variable name="v" select="position() to 10000"/>` +
+			`<a><xsl:if test="*"><xsl:value-of select="$v[1]"/></xsl:if><xsl:call-template name="t"/></a></xsl:template>`, "memory limit", small},
 		{"many strings", big + root(`<xsl:value-of select="count(reverse(for $i in 1 to 10000 return concat($big, $i)))"/>`), "memory limit", small},
 		{"a doubling string", `<xsl:template match="/" name="t"><xsl:param name="s" select="'x'"/><xsl:call-template name="t">` +
 			`<xsl:with-param name="s" select="concat($s, $s)"/></xsl:call-template></xsl:template>`, "limit of 2097152 bytes", small},

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"harvest/pkg/internal/xdm"
-	"harvest/pkg/internal/xpeval"
 	"harvest/pkg/xmltree"
 )
 
@@ -226,80 +225,4 @@ func (r *run) checkConflict(best *rule, others []*rule, n xmltree.Node) {
 				other.template.file, other.template.line, best.template.file, best.template.line)
 		}
 	}
-}
-
-// applyTemplates processes each of nodes. It may leave the last node's rule as a tail call.
-func (r *run) applyTemplates(nodes xdm.Sequence, m *mode, args arguments, tail bool) {
-	focus, outerRule, outerMode := r.Focus, r.rule, r.mode
-	r.mode, r.Size = m, len(nodes)
-	for i, it := range nodes {
-		n := it.Node()
-		if n.IsZero() {
-			xdm.Raise("XTTE0520", "templates can be applied only to nodes, not to the %s %s", it.Type(), xdm.Quote(it.String()))
-		}
-		r.Item, r.Position = it, i+1
-		switch r.rule = r.findRule(m, n, nil); {
-		case r.rule == nil:
-			r.applyBuiltIn(n, args)
-		case tail && i == len(nodes)-1:
-			r.postpone(r.rule.template, args)
-		default:
-			r.invoke(r.rule.template, args)
-		}
-	}
-	r.Focus, r.rule, r.mode = focus, outerRule, outerMode
-}
-
-// applyOverridden processes the context node with the best eligible rule.
-func (r *run) applyOverridden(eligible func(*rule) bool, args arguments) {
-	outer, n := r.rule, r.Item.Node()
-	if r.rule = r.findRule(r.mode, n, eligible); r.rule != nil {
-		r.invoke(r.rule.template, args)
-	} else {
-		r.applyBuiltIn(n, args)
-	}
-	r.rule = outer
-}
-
-var builtInUnit = unit{size: 1}
-
-func (r *run) applyBuiltIn(n xmltree.Node, args arguments) {
-	kind, action := n.Kind(), r.mode.builtIn
-	container := kind == xmltree.DocumentNode || kind == xmltree.ElementNode
-	switch {
-	case action == failOnNoMatch:
-		xdm.Raise("XTDE0555", "no template matches the %s %s, and the mode has on-no-match=\"fail\"", kind, n.QName())
-	case action == deepCopy || action == shallowCopy && !container:
-		r.copyOf(r.Item, true, "")
-	case action == shallowCopy:
-		r.shallowCopy(n, copyOptions{namespaces: true, inherit: true}, func(r *run) { r.applyToContent(n, args, true) })
-	case container && (action != deepSkip || kind == xmltree.DocumentNode):
-		r.applyToContent(n, args, action == shallowSkip)
-	case action == textOnlyCopy && (kind == xmltree.TextNode || kind == xmltree.AttributeNode):
-		r.text(n.StringValue())
-	}
-}
-
-func (r *run) applyToContent(n xmltree.Node, args arguments, attributes bool) {
-	r.enter(&builtInUnit)
-	mark := r.Mark()
-	if attributes {
-		for a := range n.Attributes() {
-			r.Push(xdm.NewNode(a))
-		}
-		r.applyTemplates(r.Since(mark), r.mode, args, false)
-	}
-	r.applyTemplates(children(&r.Context, n), r.mode, args, false)
-	r.Release(mark)
-	r.leave(&builtInUnit)
-}
-
-// children pushes the children of n and returns them.
-func children(c *xpeval.Context, n xmltree.Node) xdm.Sequence {
-	mark := c.Mark()
-	for child := n.FirstChild(); !child.IsZero(); child = child.NextSibling() {
-		c.Push(xdm.NewNode(child))
-	}
-	c.Work(c.Mark() - mark)
-	return c.Since(mark)
 }

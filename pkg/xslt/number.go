@@ -93,7 +93,7 @@ func (n *numberer) values(r *run) (numbers []*big.Int, ok bool) {
 	defer r.Release(mark)
 	seq := n.value.Eval(&r.Context)
 	if n.backwards {
-		if math.IsNaN(seq.First().Number()) {
+		if f := seq.First().Number(); math.IsNaN(f) || math.IsInf(f, 0) || f < -0.5 {
 			return nil, false
 		}
 		seq = seq[:1]

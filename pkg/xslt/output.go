@@ -57,7 +57,7 @@ func (r *run) takeBuilder() *xmltree.Builder {
 func (r *run) finishTree() xmltree.Node {
 	r.building--
 	b := r.builders[r.building]
-	r.Allocated += int64(b.Size())
+	r.Allocated += int64(b.Size() + treeOverhead)
 	root := b.Finish()
 	if r.sharing > 0 {
 		root.Document().SortLast()
@@ -94,7 +94,7 @@ func (r *run) unescapedText(s string) {
 
 // leaf writes a node that was just made, with no parent and no children.
 func (r *run) leaf(n xmltree.Node) {
-	r.Allocated += int64(n.Document().Size())
+	r.Allocated += int64(n.Document().Size() + treeOverhead)
 	r.item(xdm.NewNode(n))
 }
 

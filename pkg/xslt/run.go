@@ -91,7 +91,7 @@ func (s *Stylesheet) acquire() *run {
 	}
 	r := &run{sheet: s, globals: make([]globalValue, len(s.globals))}
 	r.Host, r.Interrupt = r, r.checkLimits
-	r.Limits = xpeval.Limits{Items: int(s.limits.Memory / (2 * bytesPerItem)), StringBytes: int(s.limits.Memory / 2)}
+	r.Limits = xpeval.Limits{Items: int(s.limits.Memory / bytesPerItem), StringBytes: int(s.limits.Memory / 2)}
 	r.Resources = xpeval.Resources{Document: r.document, Collection: r.collection, Trace: r.trace}
 	return r
 }

@@ -1,7 +1,6 @@
 package xslt
 
 import (
-	"slices"
 	"unsafe"
 
 	"harvest/pkg/internal/xdm"
@@ -71,8 +70,7 @@ func (c *carrier) load(r *run, values []xdm.Sequence) {
 			c.items = append(c.items, value...)
 		} else if isPartOf(value, r.Since(0)) {
 			// Once off the stack, it is passed on from call to call for nothing.
-			r.Work(len(value))
-			value = slices.Clone(value)
+			value = r.keep(value)
 		}
 		c.values = append(c.values, value)
 	}
