@@ -2,7 +2,6 @@ package xsl
 
 import (
 	"bytes"
-	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -25,7 +24,7 @@ func textSheet(body string) string {
 	return sheet(`<xsl:output method="text"/><xsl:template match="/">` + body + `</xsl:template>`)
 }
 
-func writeFile(t *testing.T, dir, name, content string) string {
+func writeFile(t testing.TB, dir, name, content string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -50,9 +49,6 @@ func tryOpen(t *testing.T, settings Settings) (*fixture, error) {
 	opened, err := Kind().Open(t.Context(), &settings, stage.Env{Log: slog.New(slog.NewTextHandler(log, nil)), Threads: 8})
 	if err != nil {
 		return nil, err
-	}
-	if closer, ok := opened.(io.Closer); ok {
-		t.Cleanup(func() { _ = closer.Close() })
 	}
 	return &fixture{Transform: opened.(stage.Transform), t: t, log: log}, nil
 }

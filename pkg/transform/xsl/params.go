@@ -1,11 +1,14 @@
 package xsl
 
 import (
+	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
 
 	"harvest/pkg/record"
+	"harvest/pkg/xslt"
 )
 
 // Stylesheets written for the Java loader declare header names in this spelling.
@@ -16,38 +19,61 @@ var javaSpelling = strings.NewReplacer("_DOT_", ".", "_HYPHEN_", "-")
 type parameters struct {
 	// fixed holds the values from the param setting.
 	fixed map[string]string
-	// byHeader gives the remaining parameters that each header fills.
+	// open lists the remaining parameters, and byHeader those that each header fills.
+	open     []string
 	byHeader map[string][]string
 }
 
-// newParameters also returns the names in given that fill no parameter.
-func newParameters(declared []string, given map[string]string) (p parameters, unused []string) {
-	p = parameters{fixed: map[string]string{}, byHeader: map[string][]string{}}
-	left := maps.Clone(given)
-	for _, name := range declared {
-		header := javaSpelling.Replace(name)
+func newParameters(declared []xslt.Param, given map[string]string, log *slog.Logger) (parameters, error) {
+	p := parameters{fixed: map[string]string{}, byHeader: map[string][]string{}}
+	unused := maps.Clone(given)
+	for _, param := range declared {
+		name, header := param.Name, javaSpelling.Replace(param.Name)
 		if value, ok := given[name]; ok {
 			p.fixed[name] = value
-			delete(left, name)
+			delete(unused, name)
 		} else if value, ok := given[header]; ok {
 			p.fixed[name] = value
-			delete(left, header)
-		} else {
-			p.byHeader[header] = append(p.byHeader[header], name)
+			delete(unused, header)
+		} else if err := p.leaveToHeader(param, header, log); err != nil {
+			return parameters{}, err
 		}
 	}
-	return p, slices.Sorted(maps.Keys(left))
+	for _, name := range slices.Sorted(maps.Keys(unused)) {
+		log.Warn("the stylesheet declares no such parameter", "param", name)
+	}
+	return p, nil
 }
 
-func (p parameters) of(r *record.Record) map[string]string {
-	if len(p.byHeader) == 0 {
-		return p.fixed
+func (p *parameters) leaveToHeader(param xslt.Param, header string, log *slog.Logger) error {
+	if strings.HasPrefix(param.Name, "Q{") {
+		if param.Required {
+			return fmt.Errorf("param: the stylesheet requires %s, and no header can fill a name in a namespace", param.Name)
+		}
+		return nil
 	}
-	values := maps.Clone(p.fixed)
+	if param.Required && !strings.HasPrefix(header, "rmap.harvest.") && header != record.HeaderContentType {
+		log.Warn("param does not set a required parameter, so records without a header of that name will be rejected", "param", header)
+	}
+	p.open = append(p.open, param.Name)
+	p.byHeader[header] = append(p.byHeader[header], param.Name)
+	return nil
+}
+
+// newValues returns a map for fill to use again and again.
+func (p *parameters) newValues() map[string]string { return maps.Clone(p.fixed) }
+
+// fill replaces the last record's headers in values by those of r.
+func (p *parameters) fill(values map[string]string, r *record.Record) {
+	if len(p.open) == 0 {
+		return
+	}
+	for _, name := range p.open {
+		delete(values, name)
+	}
 	for header, value := range r.Wire() {
 		for _, name := range p.byHeader[header] {
 			values[name] = value
 		}
 	}
-	return values
 }

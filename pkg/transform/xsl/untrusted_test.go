@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"harvest/pkg/record"
+	"harvest/pkg/xslt"
 )
 
 // forbiddenServer returns a URL whose use fails the test.
@@ -28,7 +30,7 @@ func TestRecordsReadNoEntitiesOrDTDs(t *testing.T) {
 	dir := t.TempDir()
 	f := mustOpen(t, Settings{File: writeFile(t, dir, "main.xsl", textSheet(`[<xsl:value-of select="concat(a, a/@b)"/>]`))})
 	for _, place := range []string{writeFile(t, dir, "text", "private"), forbiddenServer(t) + "/text"} {
-		f.wantReject(`<!DOCTYPE a [<!ENTITY e SYSTEM "`+place+`">]><a>&e;</a>`, "external entity")
+		f.wantReject(`<!DOCTYPE a [<!ENTITY e SYSTEM "`+place+`">]><a>&e;</a>`, "&e; is external")
 	}
 	for _, place := range []string{writeFile(t, dir, "a.dtd", `<!ENTITY e "private">`), forbiddenServer(t) + "/a.dtd"} {
 		for _, doctype := range []string{
@@ -36,8 +38,8 @@ func TestRecordsReadNoEntitiesOrDTDs(t *testing.T) {
 			`<!DOCTYPE a [<!ENTITY % p SYSTEM "` + place + `">%p;]>`,
 		} {
 			f.wantText(doctype+"<a>x</a>", "[x]")
-			f.wantReject(doctype+"<a>&e;</a>", "'e' not defined")
-			f.wantReject(doctype+`<a b="&e;"/>`, "'e' not defined")
+			f.wantReject(doctype+"<a>&e;</a>", "&e;", "not read")
+			f.wantReject(doctype+`<a b="&e;"/>`, "&e;", "not read")
 		}
 	}
 }
@@ -54,9 +56,10 @@ func TestDocumentReadsOnlyUnderTheStylesheetsFolder(t *testing.T) {
 	f := mustOpen(t, Settings{File: writeFile(t, dir, "main.xsl", main)})
 	f.wantText("<a>tables/a%20b.xml</a>", "t")
 	f.wantText("<a/>", "xsl:stylesheet")
+	f.wantReject("<a>absent.xml</a>", "FODC0002", "does not exist")
 	for _, place := range []string{
 		outside, "file://" + outside, "../sheets-private/b.xml", "%2e%2e/sheets-private/b.xml",
-		"link.xml", "absent.xml", forbiddenServer(t) + "/b.xml",
+		"link.xml", forbiddenServer(t) + "/b.xml",
 	} {
 		f.wantReject("<a>"+place+"</a>", "under the stylesheet's folder")
 	}
@@ -65,7 +68,7 @@ func TestDocumentReadsOnlyUnderTheStylesheetsFolder(t *testing.T) {
 func TestStylesheetIncludesNothingFromTheNetwork(t *testing.T) {
 	main := sheet(`<xsl:include href="` + forbiddenServer(t) + `/a.xsl"/>`)
 	_, err := tryOpen(t, Settings{File: writeFile(t, t.TempDir(), "main.xsl", main)})
-	wantError(t, err, "a.xsl", "local file")
+	wantError(t, err, "a.xsl", "allow-url")
 }
 
 func TestResultDocumentsAreNeverWritten(t *testing.T) {
@@ -79,7 +82,7 @@ func TestResultDocumentsAreNeverWritten(t *testing.T) {
 	}
 	appender := strings.Replace(textSheet(`<exsl:write file="a" append="yes">x</exsl:write>`),
 		"http://exslt.org/common", "org.apache.xalan.xslt.extensions.Redirect", 1)
-	openText(t, appender).wantReject("<a/>", "exsl:document")
+	openText(t, appender).wantReject("<a/>", "exsl:write", "not supported")
 	if written, err := os.ReadDir(dir); err != nil || len(written) > 0 {
 		t.Errorf("the folder holds %v, %v", written, err)
 	}
@@ -93,11 +96,11 @@ func TestOversizedStructureIsRejected(t *testing.T) {
 	for level := 1; level <= 9; level++ {
 		fmt.Fprintf(&entities, `<!ENTITY e%d "%s">`, level, strings.Repeat(fmt.Sprintf("&e%d;", level-1), 10))
 	}
-	f.wantReject(`<!DOCTYPE a [<!ENTITY e0 "text">`+entities.String()+`]><a>&e9;</a>`, "limit on expansion")
+	f.wantReject(`<!DOCTYPE a [<!ENTITY e0 "text">`+entities.String()+`]><a>&e9;</a>`, "entity expansion limit")
 }
 
 func TestEndlessRecursionIsRejected(t *testing.T) {
-	openText(t, textSheet(`<xsl:apply-templates select="."/>`)).wantReject("<a/>", "main.xsl line 2", "recursion", "limit")
+	openText(t, textSheet(`<xsl:apply-templates select="."/>`)).wantReject("<a/>", "main.xsl:2", "recursion", "limit")
 }
 
 // Each of these takes 1000⁴ steps on wideRecord.
@@ -105,15 +108,19 @@ var (
 	wideRecord = "<r>" + strings.Repeat("<a/>", 1000) + "</r>"
 	endless    = map[string]string{
 		"instructions": strings.Repeat(`<xsl:for-each select="//a">`, 4) + strings.Repeat(`</xsl:for-each>`, 4),
-		"expression":   `<xsl:value-of select="count(//a[count(//a[count(//a[count(//a) > 1]) > 1]) > 1])"/>`,
+		"expression":   `<xsl:value-of select="count(//a[count(../a[count(../a[count(../a[not(@b)]) > 1]) > 1]) > 1])"/>`,
 	}
 )
 
 func TestEndlessWorkIsRejected(t *testing.T) {
 	for name, body := range endless {
 		t.Run(name, func(t *testing.T) {
-			f := openText(t, textSheet(body))
-			f.Transform.(*transform).timeLimit = 50 * time.Millisecond
+			settings := Settings{File: writeFile(t, t.TempDir(), "main.xsl", textSheet(body))}
+			opened, err := open(settings, xslt.Limits{Time: 50 * time.Millisecond}, slog.Default())
+			if err != nil {
+				t.Fatal(err)
+			}
+			f := fixture{Transform: opened, t: t}
 			f.wantReject(wideRecord, "limit of 50ms")
 		})
 	}

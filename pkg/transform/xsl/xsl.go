@@ -8,23 +8,24 @@ import (
 	"log/slog"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 
 	"harvest/pkg/record"
 	"harvest/pkg/stage"
-	"harvest/pkg/transform/xsl/internal/engine"
+	"harvest/pkg/xmltree"
+	"harvest/pkg/xslt"
 )
-
-// timeLimit is how long a stylesheet may work on one record.
-const timeLimit = time.Minute
 
 // Settings configures the stage.
 type Settings struct {
-	File   string            `setting:"xslt-file,required,path" help:"the stylesheet"`
-	Params map[string]string `setting:"param" help:"a stylesheet parameter, as name=value; it overrides a header of that name"`
-	IDBase string            `setting:"id-base" help:"an absolute URI that is put before the relative href of a result document, to make its id"`
+	File       string            `setting:"xslt-file,required,path" help:"the stylesheet"`
+	Params     map[string]string `setting:"param" help:"a stylesheet parameter, as name=value; it overrides a header of that name"`
+	IDBase     string            `setting:"id-base" help:"an absolute URI that is put before the relative href of a result document, to make its id"`
+	AllowPaths []string          `setting:"allow-path,path" help:"files and folders that the stylesheet may read, besides its own folder"`
+	AllowURLs  []string          `setting:"allow-url" help:"http and https addresses at or under which the stylesheet may read"`
+	Catalog    string            `setting:"catalog,path" help:"an OASIS XML catalog, which maps addresses and DTDs to local files"`
 }
 
 // Kind returns the transform-xsl stage.
@@ -35,63 +36,87 @@ func Kind() stage.Kind {
 		Tag:         "xsl",
 		ContentType: "application/vnd.rmap-project.disco+rdf+xml",
 		Reads:       "rmap.harvest.xml.>",
-	}, Settings{}, open)
+	}, Settings{}, func(_ context.Context, settings Settings, env stage.Env) (stage.Transform, error) {
+		return open(settings, xslt.Limits{}, env.Log)
+	})
 }
 
 type transform struct {
-	stylesheet *engine.Stylesheet
-	params     parameters
-	idBase     string
-	timeLimit  time.Duration
-	log        *slog.Logger
+	stylesheet *xslt.Stylesheet
+	// folder is the stylesheet's, as an absolute path.
+	folder string
+	params parameters
+	idBase string
+	log    *slog.Logger
+	calls  sync.Pool
 
-	warnOfDiscard sync.Once
+	warnOfDiscard, warnOfEncoding sync.Once
 }
 
-func open(_ context.Context, settings Settings, env stage.Env) (stage.Transform, error) {
+func open(settings Settings, limits xslt.Limits, log *slog.Logger) (stage.Transform, error) {
 	if _, err := url.Parse(settings.IDBase); err != nil || settings.IDBase != "" && !isAbsolute(settings.IDBase) {
 		return nil, fmt.Errorf("id-base: %q is not an absolute URI such as https://example.org/records/", settings.IDBase)
 	}
-	if _, err := os.Stat(settings.File); err != nil {
+	folder, err := filepath.Abs(filepath.Dir(settings.File))
+	if err != nil {
 		return nil, fmt.Errorf("xslt-file: %w", err)
 	}
-	stylesheet, err := engine.Compile(settings.File)
-	if err != nil {
-		return nil, fmt.Errorf("compiling %s: %w", settings.File, err)
-	}
-	params, unused := newParameters(stylesheet.Params, settings.Params)
-	for _, name := range unused {
-		env.Log.Warn("the stylesheet declares no such parameter", "param", name)
-	}
-	return &transform{
-		stylesheet: stylesheet,
-		params:     params,
-		idBase:     settings.IDBase,
-		timeLimit:  timeLimit,
-		log:        env.Log,
-	}, nil
-}
-
-func (t *transform) Transform(ctx context.Context, in *record.Record) ([]*record.Record, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, t.timeLimit, tooSlowError(t.timeLimit))
-	defer cancel()
-	result, err := t.stylesheet.Apply(ctx, in.Body, t.params.of(in))
-	for _, message := range result.Messages {
-		t.log.Info("xsl:message", "id", in.ID, "text", strings.TrimSpace(message))
-	}
-	if err != nil {
+	t := &transform{folder: folder, idBase: settings.IDBase, log: log}
+	t.calls.New = t.newCall
+	if err := t.compile(settings, limits); err != nil {
 		return nil, err
 	}
-	return t.records(in, result)
+	if t.params, err = newParameters(t.stylesheet.Params(), settings.Params, log); err != nil {
+		return nil, err
+	}
+	return t, nil
 }
 
-func (t *transform) Close() error {
-	t.stylesheet.Close()
+func (t *transform) compile(settings Settings, limits xslt.Limits) error {
+	source, err := os.ReadFile(settings.File)
+	if err != nil {
+		return fmt.Errorf("xslt-file: %w", err)
+	}
+	options := xslt.Options{AllowPaths: settings.AllowPaths, AllowURLs: settings.AllowURLs, Limits: limits}
+	if settings.Catalog != "" {
+		if options.Catalog, err = xmltree.LoadCatalog(settings.Catalog); err != nil {
+			return fmt.Errorf("catalog: %w", err)
+		}
+	}
+	if t.stylesheet, err = xslt.Compile(source, settings.File, options); err != nil {
+		return fmt.Errorf("compiling %s: %w", settings.File, t.explain(err))
+	}
 	return nil
 }
 
-type tooSlowError time.Duration
+// A call holds what differs between records. Calls are pooled, so that a
+// record needs no map or closure of its own.
+type call struct {
+	id  string
+	run xslt.Run
+}
 
-func (e tooSlowError) Error() string {
-	return fmt.Sprintf("the stylesheet ran past the limit of %s for one record", time.Duration(e))
+func (t *transform) newCall() any {
+	c := new(call)
+	c.run.Params = t.params.newValues()
+	c.run.Message = func(m xslt.Message) {
+		t.log.Info("xsl:message", "id", c.id, "text", strings.TrimSpace(m.Text))
+	}
+	return c
+}
+
+func (t *transform) Transform(ctx context.Context, in *record.Record) ([]*record.Record, error) {
+	// To the engine, a nil body would mean a run with no input.
+	if len(in.Body) == 0 {
+		return nil, errEmpty
+	}
+	c := t.calls.Get().(*call)
+	c.id = in.ID
+	t.params.fill(c.run.Params, in)
+	result, err := t.stylesheet.Transform(ctx, in.Body, c.run)
+	t.calls.Put(c)
+	if err != nil {
+		return nil, t.explain(err)
+	}
+	return t.records(in, result)
 }

@@ -2,6 +2,7 @@ package xsl
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"harvest/pkg/record"
+	"harvest/pkg/xslt"
 )
 
 // splitter writes the text of each d element to the document that it names.
@@ -37,27 +39,24 @@ func TestSoleResultKeepsItsParentsID(t *testing.T) {
 }
 
 func TestBadStylesheetFailsAtOpen(t *testing.T) {
-	later := func(version string) string { return strings.Replace(sheet(""), "1.0", version, 1) }
 	for name, c := range map[string]struct {
 		main, included string
 		want           []string
 	}{
-		"ill-formed":      {main: sheet("\n<a></b>"), want: []string{"main.xsl line 3", "mismatch"}},
-		"bad expression":  {main: textSheet("\n\n" + `<xsl:value-of select="a["/>`), want: []string{"main.xsl line 4", "a["}},
-		"bad instruction": {main: textSheet("\n<xsl:valueof/>"), want: []string{"main.xsl line 3", "valueof"}},
+		"ill-formed":      {main: sheet("\n<a></b>"), want: []string{"main.xsl:3", "does not match"}},
+		"bad expression":  {main: textSheet("\n\n" + `<xsl:value-of select="a["/>`), want: []string{"main.xsl:4", "a["}},
+		"bad instruction": {main: textSheet("\n<xsl:valueof/>"), want: []string{"main.xsl:3", "valueof"}},
 		"no stylesheet":   {main: "<a/>", want: []string{"main.xsl", "not a stylesheet"}},
 		"missing include": {main: sheet(`<xsl:include href="absent.xsl"/>`), want: []string{"absent.xsl"}},
 		"bad include": {
 			main: sheet(`<xsl:include href="other.xsl"/>`), included: textSheet(`<xsl:if test="("/>`),
-			want: []string{"other.xsl line 2"},
+			want: []string{"other.xsl:2"},
 		},
-		"2.0": {main: later("2.0"), want: []string{"main.xsl line 1", "XSLT 2.0", "only XSLT 1.0"}},
-		"3.0": {main: later("3.0"), want: []string{"XSLT 3.0"}},
-		"2.0 import": {
-			main: sheet(`<xsl:import href="other.xsl"/>`), included: later("2.0"),
-			want: []string{"other.xsl", "XSLT 2.0"},
+		"unknown variable": {
+			main: sheet(`<xsl:include href="other.xsl"/>`), included: textSheet(`<xsl:value-of select="$absent"/>`),
+			want: []string{": other.xsl:2: XPST0008"},
 		},
-		"2.0 simplified": {main: `<a xsl:version="2.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"/>`, want: []string{"XSLT 2.0"}},
+		"unsupported": {main: textSheet(`<xsl:evaluate xpath="1"/>`), want: []string{"main.xsl:2", "xsl:evaluate"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
@@ -74,6 +73,13 @@ func TestBadSettingsFailAtOpen(t *testing.T) {
 	wantError(t, err, "xslt-file", "absent.xsl")
 	_, err = tryOpen(t, Settings{File: writeFile(t, dir, "main.xsl", splitter), IDBase: "records/"})
 	wantError(t, err, "id-base", "absolute")
+	main := filepath.Join(dir, "main.xsl")
+	_, err = tryOpen(t, Settings{File: main, Catalog: filepath.Join(dir, "absent.xml")})
+	wantError(t, err, "catalog", "absent.xml")
+	_, err = tryOpen(t, Settings{File: main, AllowPaths: []string{filepath.Join(dir, "tables")}})
+	wantError(t, err, "allowed path", "tables")
+	_, err = tryOpen(t, Settings{File: main, AllowURLs: []string{"example.org"}})
+	wantError(t, err, "allowed URL", "https://")
 }
 
 func TestStylesheetIsReadOnce(t *testing.T) {
@@ -151,7 +157,8 @@ func TestResultDocumentsDisplaceThePrincipalResult(t *testing.T) {
 	if count := strings.Count(f.log.String(), "discarded"); count != 1 {
 		t.Errorf("warned %d times, want once", count)
 	}
-	f.wantReject(`<r><d href="a">1</d><d href="a">2</d></r>`, "urn:in#a")
+	f.wantReject(`<r><d href="a">1</d><d href="a">2</d></r>`, "XTDE1490")
+	f.wantReject(`<r><d href="a">1</d><d href="urn:in#a">2</d></r>`, "urn:in#a")
 }
 
 func TestNestedResultDocuments(t *testing.T) {
@@ -160,7 +167,7 @@ func TestNestedResultDocuments(t *testing.T) {
 }
 
 func TestResultWithoutContentIsNoRecord(t *testing.T) {
-	for _, output := range []string{`method="xml"`, `method="text"`, `encoding="UTF-16"`, `encoding="ISO-8859-1" standalone="yes"`} {
+	for _, output := range []string{`method="xml"`, `method="text"`, `encoding="UTF-16"`, `encoding="utf-16le"`, `encoding="ISO-8859-1"`} {
 		f := openText(t, sheet(`<xsl:output `+output+`/><xsl:template match="/"><xsl:copy-of select="a/node()"/></xsl:template>`))
 		for body, want := range map[string]int{"<a/>": 0, "<a> \n\t</a>": 0, "<a><b>x</b></a>": 1, "<a>0</a>": 1} {
 			if got := f.results(body); len(got) != want {
@@ -181,14 +188,14 @@ func TestMessages(t *testing.T) {
 }
 
 func TestErrorAtRunTimeRejects(t *testing.T) {
-	f := openText(t, textSheet("<xsl:message>fine</xsl:message>\n"+`<xsl:value-of select="count(string(a))"/>`))
-	f.wantReject("<a/>", "main.xsl line 3")
+	f := openText(t, textSheet("<xsl:message>fine</xsl:message>\n"+`<xsl:value-of select="error((), name(*))"/>`))
+	f.wantReject("<a/>", "main.xsl:3: FOER0000: a")
 }
 
 func TestIllFormedRecordIsRejected(t *testing.T) {
 	f := openText(t, textSheet(`<xsl:value-of select="."/>`))
-	f.wantReject("<a>\n\n<b></a>\n\n", "not well-formed", "line 3", "mismatch")
-	f.wantReject("<a>\n<p:b/></a>", "line 2", "prefix p")
+	f.wantReject("<a>\n\n<b></a>\n\n", "not well-formed", "line 3, column 4", "does not match")
+	f.wantReject("<a>\n<p:b/></a>", "line 2", "prefix of p:b")
 	f.wantReject("<a>\xff</a>", "line 1", "UTF-8")
 	f.wantReject("<a>\v</a>", "line 1")
 	f.wantReject(`{"a":1}`, "line 1")
@@ -221,11 +228,93 @@ func TestConcurrentCallsKeepApart(t *testing.T) {
 					t.Error(err)
 				}
 				wantRecords(t, results, "urn:in#"+name+"="+name)
-				if _, err := f.try("<" + name + "></other>"); err == nil || !strings.Contains(err.Error(), name+" ") {
+				if _, err := f.try("<" + name + "></other>"); err == nil || !strings.Contains(err.Error(), name+">") {
 					t.Errorf("the error for %s is %v", name, err)
 				}
 			}
 		})
 	}
 	workers.Wait()
+}
+
+func TestHeadersDoNotOutliveTheirRecord(t *testing.T) {
+	f := openText(t, sheet(`<xsl:param name="set" select="'none'"/><xsl:output method="text"/>
+		<xsl:template match="/"><xsl:value-of select="$set"/></xsl:template>`))
+	for range 20 {
+		results, err := f.Transform.Transform(t.Context(), &record.Record{Body: []byte("<a/>"), Headers: map[string]string{"set": "maps"}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantRecords(t, results, "=maps")
+		f.wantText("<a/>", "none")
+	}
+}
+
+func TestRequiredParameters(t *testing.T) {
+	requiring := func(name string) string {
+		return writeFile(t, t.TempDir(), "main.xsl", sheet(`<xsl:param xmlns:p="urn:p" name="`+name+`" required="yes"/>
+			<xsl:output method="text"/><xsl:template match="/">done</xsl:template>`))
+	}
+	_, err := tryOpen(t, Settings{File: requiring("p:set")})
+	wantError(t, err, "param", "requires Q{urn:p}set")
+	mustOpen(t, Settings{File: requiring("p:set"), Params: map[string]string{"Q{urn:p}set": "maps"}}).wantText("<a/>", "done")
+
+	f := mustOpen(t, Settings{File: requiring("set")})
+	f.wantReject("<a/>", "main.xsl:2: XTDE0050", "$set", "with param")
+	if !strings.Contains(f.log.String(), "param=set") {
+		t.Errorf("want a warning at start; the log is %q", f.log)
+	}
+
+	f = mustOpen(t, Settings{File: requiring(record.HeaderID)})
+	if f.wantText("<a/>", "done"); f.log.Len() > 0 {
+		t.Errorf("Harvest sends that header, but the log is %q", f.log)
+	}
+}
+
+func TestXSLT2ResultDocuments(t *testing.T) {
+	f := openText(t, strings.Replace(textSheet(`<xsl:for-each-group select="r/d" group-by="@k">
+		<xsl:result-document href="urn:k#{@k}"><xsl:value-of select="current-group()" separator="+"/></xsl:result-document>
+		</xsl:for-each-group>`), "1.0", "2.0", 1))
+	wantRecords(t, f.results(`<r><d k="a">1</d><d k="b">2</d><d k="a">3</d></r>`), "urn:k#a=1+3", "urn:k#b=2")
+}
+
+func TestResultKeepsItsEncoding(t *testing.T) {
+	for _, c := range []struct {
+		output, text, want string
+		warned             bool
+	}{
+		{`encoding="ISO-8859-1"`, "é", `<?xml version="1.0" encoding="ISO-8859-1"?>` + "\xe9", false},
+		{`encoding="ISO-8859-1" omit-xml-declaration="yes"`, "é", "\xe9", true},
+		{`encoding="ISO-8859-1" method="text"`, "é", "\xe9", true},
+		{`encoding="US-ASCII" method="text"`, "e", "e", false},
+		{`encoding="utf-8" method="text"`, "é", "é", false},
+		{`encoding="UTF-16BE" method="text"`, "†", "\x20\x20", true},
+	} {
+		f := openText(t, sheet(`<xsl:output `+c.output+`/>`))
+		f.wantText("<a>"+c.text+"</a>", c.want)
+		if warned := strings.Contains(f.log.String(), "not UTF-8"); warned != c.warned {
+			t.Errorf("%s: the log is %q", c.output, f.log)
+		}
+	}
+}
+
+func TestClockIsInUTC(t *testing.T) {
+	openText(t, textSheet(`<xsl:value-of select="concat(implicit-timezone(), ' ', timezone-from-dateTime(current-dateTime()))"/>`)).
+		wantText("<a/>", "PT0S PT0S")
+}
+
+func BenchmarkSmallRecord(b *testing.B) {
+	file := writeFile(b, b.TempDir(), "main.xsl", sheet(`<xsl:param name="rmap.harvest.record.id"/>
+		<xsl:template match="/"><b id="{$rmap.harvest.record.id}"/></xsl:template>`))
+	opened, err := open(Settings{File: file}, xslt.Limits{}, slog.Default())
+	if err != nil {
+		b.Fatal(err)
+	}
+	in := &record.Record{ID: "urn:in", Body: []byte("<a/>")}
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := opened.Transform(b.Context(), in); err != nil {
+			b.Fatal(err)
+		}
+	}
 }
