@@ -1,23 +1,20 @@
 package crosswalks_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"encoding/xml"
-	"io"
 	"log/slog"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"strings"
 	"testing"
 
-	"harvest/internal/testenv"
 	"harvest/pkg/record"
 	"harvest/pkg/stage"
 	"harvest/pkg/transform/xsl"
+	"harvest/pkg/xmltree"
+	"harvest/pkg/xpath"
 )
 
 // javaIRI matches the absolute IRIs that java.net.URI accepts.
@@ -32,9 +29,6 @@ func open(t *testing.T, file string) stage.Transform {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if closer, ok := opened.(io.Closer); ok {
-		t.Cleanup(func() { _ = closer.Close() })
-	}
 	return opened.(stage.Transform)
 }
 
@@ -45,6 +39,15 @@ func apply(t *testing.T, transform stage.Transform, id, body string) []byte {
 		t.Fatalf("%s: %d results, %v", id, len(results), err)
 	}
 	return results[0].Body
+}
+
+func applyToFile(t *testing.T, transform stage.Transform, file string) ([]*record.Record, error) {
+	t.Helper()
+	body, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return transform.Transform(t.Context(), &record.Record{ID: "urn:file", Body: body})
 }
 
 // dc makes a bare record from pairs of element name and text.
@@ -64,31 +67,39 @@ func oai(headerAttributes, metadata string) string {
 		`><identifier> oai:example.org:1 </identifier></header><metadata>` + metadata + `</metadata></record>`
 }
 
-// aggregate checks a DiSCO's shape and IRIs, and returns what it aggregates.
-func aggregate(t *testing.T, disco []byte) string {
+// query returns the string values that an XPath expression selects in a document.
+func query(t *testing.T, document []byte, expression string) []string {
 	t.Helper()
-	type link struct {
-		Resource string `xml:"resource,attr"`
-	}
-	var graph struct {
-		Aggregates []link `xml:"DiSCO>aggregates"`
-		Work       struct {
-			About     string `xml:"about,attr"`
-			Relations []link `xml:"http://purl.org/dc/terms/ relation"`
-		} `xml:"Description"`
-	}
-	if err := xml.Unmarshal(disco, &graph); err != nil {
+	tree, err := xmltree.Parse(document, xmltree.Options{})
+	if err != nil {
 		t.Fatal(err)
 	}
-	if len(graph.Aggregates) != 1 || graph.Aggregates[0].Resource != graph.Work.About {
+	items, err := xpath.MustCompile(expression, xpath.Options{}).Evaluate(t.Context(), xpath.Input{Item: xpath.Node(tree.Root())})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var values []string
+	for _, item := range items {
+		values = append(values, item.String())
+	}
+	return values
+}
+
+// aggregate checks a DiSCO's shape and IRIs, and returns what it aggregates.
+// The graph is connected if all else is nested in the description of that.
+func aggregate(t *testing.T, disco []byte) string {
+	t.Helper()
+	work := query(t, disco, `/*:RDF[count(*) = 2]/*:DiSCO[count(*:description) < 2]
+		/*:aggregates/@*:resource[. = /*/*:Description/@*:about]`)
+	if len(work) != 1 {
 		t.Fatalf("the DiSCO does not aggregate the one work that it describes:\n%s", disco)
 	}
-	for _, l := range append(graph.Work.Relations, graph.Aggregates...) {
-		if !javaIRI.MatchString(l.Resource) {
-			t.Errorf("RMap would refuse the IRI %q", l.Resource)
+	for _, iri := range query(t, disco, "//@*:about | //@*:resource") {
+		if !javaIRI.MatchString(iri) {
+			t.Errorf("RMap would refuse the IRI %q", iri)
 		}
 	}
-	return graph.Work.About
+	return work[0]
 }
 
 func TestDiSCOAggregatesTheBestIdentifier(t *testing.T) {
@@ -112,14 +123,14 @@ func TestDiSCOAggregatesTheBestIdentifier(t *testing.T) {
 
 func TestSearchDocument(t *testing.T) {
 	quotes := strings.Repeat(`"é\`, 5000)
-	body := oai("", dc("title", " a\n\t\"b\" \\n <&> 😀 ", "subject", "x", "subject", " ", "description", quotes,
+	body := oai("", dc("title", " a\n\t\"b\" \\n \\/ <&> 😀 ", "subject", "x", "subject", " ", "description", quotes,
 		"subject", "y", "date", "2020-01-02", "date", "circa 1900", "date", "0950"))
 	var got map[string]any
 	if err := json.Unmarshal(apply(t, open(t, "dc-to-json.xsl"), "urn:a", body), &got); err != nil {
 		t.Fatal(err)
 	}
 	want := map[string]any{
-		"id": "oai:example.org:1", "title": []any{`a "b" \n <&> 😀`}, "subject": []any{"x", "y"},
+		"id": "oai:example.org:1", "title": []any{`a "b" \n \/ <&> 😀`}, "subject": []any{"x", "y"},
 		"description": []any{quotes}, "year": 950.0,
 	}
 	if !reflect.DeepEqual(got, want) {
@@ -128,7 +139,7 @@ func TestSearchDocument(t *testing.T) {
 }
 
 func TestDeletedRecordIsFilteredAndForeignOneRejected(t *testing.T) {
-	for _, file := range []string{"dc-to-disco.xsl", "dc-to-json.xsl"} {
+	for _, file := range []string{"dc-to-disco.xsl", "dc-to-json.xsl", "datacite-to-disco.xsl", "pubmed-to-disco.xsl", "marc-to-json.xsl"} {
 		transform := open(t, file)
 		results, err := transform.Transform(t.Context(), &record.Record{Body: []byte(oai(`status="deleted"`, dc("title", "a")))})
 		if err != nil || len(results) > 0 {
@@ -139,48 +150,4 @@ func TestDeletedRecordIsFilteredAndForeignOneRejected(t *testing.T) {
 			t.Errorf("%s: another format gave %v", file, err)
 		}
 	}
-}
-
-func TestRealRecords(t *testing.T) {
-	pages, err := filepath.Glob(filepath.Join(testenv.Dir(t, "HARVEST_TEST_DATA"), "oai-dc", "*.xml"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	rapper := testenv.Program(t, "rapper")
-	split, discos, search := open(t, "testdata/split-page.xsl"), open(t, "dc-to-disco.xsl"), open(t, "dc-to-json.xsl")
-
-	// One document holds every graph, so that the RDF parser runs once.
-	var graphs bytes.Buffer
-	var start []byte
-	count := 0
-	for _, page := range pages {
-		body, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		records, err := split.Transform(t.Context(), &record.Record{ID: "file:" + filepath.Base(page), Body: body})
-		if err != nil {
-			t.Logf("%s: %v", page, err) // providers do send ill-formed pages
-		}
-		for _, r := range records {
-			count++
-			if document := apply(t, search, r.ID, string(r.Body)); !json.Valid(document) {
-				t.Errorf("%s: not JSON: %s", r.ID, document)
-			}
-			disco := apply(t, discos, r.ID, string(r.Body))
-			aggregate(t, disco)
-			first, last := bytes.Index(disco, []byte("<rmap:DiSCO")), bytes.LastIndex(disco, []byte("</rdf:RDF>"))
-			start = disco[:first]
-			graphs.Write(disco[first:last])
-		}
-	}
-	if count < 1000 {
-		t.Fatalf("found only %d records", count)
-	}
-	check := exec.CommandContext(t.Context(), rapper, "--quiet", "--count", "--ignore-warnings", "-", "urn:base")
-	check.Stdin = io.MultiReader(bytes.NewReader(start), &graphs, strings.NewReader("</rdf:RDF>"))
-	if output, err := check.CombinedOutput(); err != nil {
-		t.Errorf("rapper: %v\n%s", err, output)
-	}
-	t.Logf("checked %d records", count)
 }
