@@ -107,6 +107,7 @@ func TestDiSCOAggregatesTheBestIdentifier(t *testing.T) {
 	for _, c := range []struct{ id, body, want string }{
 		{"urn:a", dc("identifier", "http://example.org/a", "identifier", " DOI: 10.1/a<b>[c] "), "https://doi.org/10.1/a%3Cb%3E%5Bc%5D"},
 		{"urn:a", dc("identifier", "10.1/a#b"), "https://doi.org/10.1/a%23b"},
+		{"urn:a", dc("identifier", "https://doi.org/10.1%2Fa"), "https://doi.org/10.1%2Fa"},
 		{"urn:a", dc("identifier", "http://dx.doi.org/10.1/a%2Fb"), "https://doi.org/10.1/a%2Fb"},
 		{"urn:a", dc("identifier", "shelf 3", "identifier", "http://example.org/é b%2F%zz#c#d%"), "http://example.org/é%20b%2F%25zz#c%23d%25"},
 		{"urn:a", dc("identifier", "http://example.org/\u00a0\u0093\u3000\"{|}\\^`"), "http://example.org/%C2%A0%C2%93%E3%80%80%22%7B%7C%7D%5C%5E%60"},

@@ -18,7 +18,7 @@
        In a DOI, # is part of the name. -->
   <xsl:function name="f:doi" as="xs:string?">
     <xsl:param name="text" as="xs:string"/>
-    <xsl:if test="matches($text, '(^|^[Dd][Oo][Ii]:.*|doi\.org/)10\..*/')">
+    <xsl:if test="matches($text, '(^|^[Dd][Oo][Ii]:.*|doi\.org/)10\..*(/|%2[Ff])')">
       <xsl:sequence select="concat('https://doi.org/10.', f:escape(substring-after($text, '10.')))"/>
     </xsl:if>
   </xsl:function>
