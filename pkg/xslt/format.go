@@ -85,14 +85,7 @@ func (c *compiler) formatNumber(e *element, call *xpeval.Call) xpeval.Expr {
 		parse = rewriteOnce(c, parse)
 	}
 	return xpeval.Expr{Str: func(x *xpeval.Context) string {
-		number, layout := value.First(x), parse(runOf(x))
-		switch t := number.Type(); {
-		case t == xdm.Float:
-			return layout.Float(number.Number(), 32)
-		case t == xdm.Double || !number.Exists():
-			return layout.Float(number.Number(), 64)
-		}
-		return layout.Decimal(number.Decimal())
+		return xpeval.FormatNumber(value.First(x), parse(runOf(x)))
 	}}
 }
 

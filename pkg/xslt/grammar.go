@@ -3,16 +3,15 @@ package xslt
 import (
 	"slices"
 	"strings"
+
+	"harvest/pkg/internal/xdm"
 )
 
 const (
 	xsltNamespace     = "http://www.w3.org/1999/XSL/Transform"
 	exslCommon        = "http://exslt.org/common"
 	exslFunctions     = "http://exslt.org/functions"
-	errorNamespace    = "http://www.w3.org/2005/xqt-errors"
-	schemaNamespace   = "http://www.w3.org/2001/XMLSchema"
 	instanceNamespace = "http://www.w3.org/2001/XMLSchema-instance"
-	functionNamespace = "http://www.w3.org/2005/xpath-functions"
 )
 
 // role says where an XSLT element may stand. One with no role belongs to
@@ -149,7 +148,7 @@ func trim(s string) string { return strings.Trim(s, whitespace) }
 
 func isReserved(namespace string) bool {
 	return slices.Contains([]string{
-		xsltNamespace, functionNamespace, schemaNamespace, instanceNamespace, "http://www.w3.org/XML/1998/namespace",
+		xsltNamespace, xdm.FunctionNamespace, xdm.SchemaNamespace, instanceNamespace, xdm.XMLNamespace,
 	}, namespace)
 }
 

@@ -203,7 +203,11 @@ func (m *mode) candidates(n xmltree.Node) []*rule {
 // A nil eligible admits all.
 func (r *run) findRule(m *mode, n xmltree.Node, eligible func(*rule) bool) *rule {
 	rules := m.candidates(n)
+	var screens screener
 	for i, best := range rules {
+		if by := &best.pattern.screen; !by.attribute.IsZero() && !screens.passes(n, by) {
+			continue
+		}
 		if eligible != nil && !eligible(best) || best.pattern.rest != nil && !best.pattern.rest(r, n) {
 			continue
 		}

@@ -18,6 +18,7 @@ type alternative struct {
 	name  xmltree.Name // zero for any
 	// rest tests a node of the right kind and name. It is nil if that is all.
 	rest     matcher
+	screen   screen
 	priority float64
 }
 
@@ -125,7 +126,7 @@ func (k *patternCompiler) alternative(s *xpsyntax.Expr) *alternative {
 	}
 	priority := defaultPriority(s)
 	a := k.path(s, nil)
-	a.priority, k.current = priority, nil
+	a.priority, a.screen, k.current = priority, k.rewriteScreen(s), nil
 
 	if rest, slot := a.rest, k.currentSlot; slot >= 0 {
 		a.rest = func(r *run, n xmltree.Node) bool {

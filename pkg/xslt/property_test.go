@@ -41,7 +41,8 @@ func drawPattern(t *rapid.T) string {
 			pattern += rapid.SampledFrom([]string{"/", "//", "|"}).Draw(t, "join")
 		}
 		pattern += rapid.SampledFrom([]string{"a", "b", "*", "node()", "text()"}).Draw(t, "test") +
-			rapid.SampledFrom([]string{"", "", "[@x]", "[@x='1']", "[2]", "[last()]", "[@x][1]", "[position() > 1][a]"}).Draw(t, "predicate")
+			rapid.SampledFrom([]string{"", "", "[@x]", "[@x='1']", "[@x='0' or @x='2' and *]", "[@x='1' or a]", "[@x='']",
+				"[2]", "[last()]", "[@x][1]", "[position() > 1][a]"}).Draw(t, "predicate")
 	}
 	return pattern
 }

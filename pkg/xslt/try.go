@@ -65,7 +65,7 @@ func (c *compiler) handler(e *element) *handler {
 	}
 	outer := c.variable
 	for _, name := range errorVariables {
-		c.bind(xmltree.NewName(errorNamespace, name), c.unit.newSlot(), xdm.AnyItem.Star())
+		c.bind(xmltree.NewName(xdm.ErrorNamespace, name), c.unit.newSlot(), xdm.AnyItem.Star())
 	}
 	c.conditionally(func() { h.body = c.resultOf(e, "XTSE3150") })
 	c.variable = outer
