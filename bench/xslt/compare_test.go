@@ -1,7 +1,8 @@
-// Package xslt_test compares Harvest's XSLT engine with Saxon's.
 package xslt_test
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,25 +15,41 @@ import (
 // A crosswalk is a stylesheet with the records to run it on.
 type crosswalk struct {
 	name, stylesheet string
-	records          []string
+	// The stylesheet fails on its rejects.
+	records, rejects []string
+	// setAside marks one that is kept from those who tune the engine.
+	setAside bool
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func readAll(t testing.TB, files []string) [][]byte {
+	t.Helper()
+	contents := make([][]byte, len(files))
+	for i, file := range files {
+		var err error
+		contents[i], err = os.ReadFile(file)
+		must(t, err)
+	}
+	return contents
 }
 
 func glob(t testing.TB, path ...string) []string {
 	t.Helper()
 	pattern, err := filepath.Abs(filepath.Join(path...))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	files, err := filepath.Glob(pattern)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return files
 }
 
-// corpus reads the folder that HARVEST_XSLT_CORPUS names, if any. In it, or one
-// level down, each crosswalk has NAME/main.xsl, NAME/records/*.xml, and perhaps
-// NAME/rejects/*.xml for records that make the stylesheet fail.
+// corpus reads the folder that HARVEST_XSLT_CORPUS names, if any. The package
+// comment gives its layout.
 func corpus(t testing.TB) []crosswalk {
 	t.Helper()
 	dir := os.Getenv("HARVEST_XSLT_CORPUS")
@@ -40,10 +57,13 @@ func corpus(t testing.TB) []crosswalk {
 		return nil
 	}
 	var all []crosswalk
-	for _, main := range slices.Concat(glob(t, dir, "*/main.xsl"), glob(t, dir, "*/*/main.xsl")) {
+	for _, main := range slices.Concat(glob(t, dir, "*/main.xsl"), glob(t, dir, "set-aside/*/main.xsl")) {
 		folder := filepath.Dir(main)
-		records := slices.Concat(glob(t, folder, "records/*.xml"), glob(t, folder, "rejects/*.xml"))
-		all = append(all, crosswalk{filepath.Base(folder), main, records})
+		all = append(all, crosswalk{
+			name: filepath.Base(folder), stylesheet: main,
+			records: glob(t, folder, "records/*.xml"), rejects: glob(t, folder, "rejects/*.xml"),
+			setAside: filepath.Base(filepath.Dir(folder)) == "set-aside",
+		})
 	}
 	if len(all) == 0 {
 		t.Fatalf("%s holds no NAME/main.xsl", dir)
@@ -61,55 +81,41 @@ func own(t testing.TB) []crosswalk {
 		folder, name := filepath.Split(strings.TrimSuffix(file, ".xsl"))
 		format, _, _ := strings.Cut(name, "-to-")
 		samples := glob(t, folder, "testdata", format+"*.xml")
-		all = append(all, crosswalk{filepath.Base(folder) + ":" + name, file, slices.Concat(records, samples)})
+		all = append(all, crosswalk{name: filepath.Base(folder) + ":" + name, stylesheet: file, records: slices.Concat(records, samples)})
 	}
 	return all
 }
 
 func TestSameAsSaxon(t *testing.T) {
-	crosswalks := slices.Concat(own(t), corpus(t))
-	var jobs []job
-	for _, c := range crosswalks {
-		for _, record := range c.records {
-			jobs = append(jobs, job{c.stylesheet, record})
-		}
-	}
-	saxon := runSaxon(t, jobs)
-	for _, c := range crosswalks {
-		want := saxon[:len(c.records)]
-		saxon = saxon[len(c.records):]
+	saxon := startSaxon(t, saxonJars(t)[0], "-XX:TieredStopAtLevel=1")
+	for _, c := range slices.Concat(own(t), corpus(t)) {
 		t.Run(c.name, func(t *testing.T) {
+			records := slices.Concat(c.records, c.rejects)
+			want := saxon.transform(t, c.stylesheet, records)
 			if !slices.ContainsFunc(want, func(r results) bool { return r[failure] == "" }) {
 				t.Fatalf("Saxon transforms no record: %.500v", want)
 			}
 			for _, options := range []xslt.Options{{}, {NoRewrites: true}} {
-				if compare(t, c, options, want); t.Failed() {
-					break
+				sheet, err := xslt.CompileFile(c.stylesheet, options)
+				must(t, err)
+				if errs := differences(t, sheet, records, want); len(errs) > 0 {
+					t.Fatalf("%d of %d records differ (rewrites: %t):\n%v",
+						len(errs), len(records), !options.NoRewrites, errors.Join(errs[:min(3, len(errs))]...))
 				}
 			}
+			t.Logf("all %d records agree", len(records))
 		})
 	}
 }
 
-func compare(t *testing.T, c crosswalk, options xslt.Options, want []results) {
+// differences has an error for each record whose outcome is not the wanted one.
+func differences(t testing.TB, sheet *xslt.Stylesheet, records []string, want []results) []error {
 	t.Helper()
-	sheet, err := xslt.CompileFile(c.stylesheet, options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	const shown = 3
-	differing := 0
-	for i, record := range c.records {
-		input, err := os.ReadFile(record)
-		if err != nil {
-			t.Fatal(err)
-		}
-		run := xslt.Run{Now: now, OutputURI: outputURI.String()}
-		if err := same(collect(sheet.Transform(t.Context(), input, run)), want[i]); err != nil {
-			if differing++; differing <= shown {
-				t.Errorf("%s: %v", record, err)
-			}
+	var errs []error
+	for i, input := range readAll(t, records) {
+		if err := same(collect(sheet.Transform(t.Context(), input, settings)), want[i]); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", records[i], err))
 		}
 	}
-	t.Logf("%d of %d records agree (rewrites: %t)", len(c.records)-differing, len(c.records), !options.NoRewrites)
+	return errs
 }

@@ -1,71 +1,117 @@
 import java.io.BufferedOutputStream;
 import java.io.BufferedReader;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
+import java.lang.management.GarbageCollectorMXBean;
+import java.lang.management.ManagementFactory;
 import java.net.URL;
 import java.net.URLConnection;
 import java.net.URLStreamHandler;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.ZonedDateTime;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import javax.xml.transform.stream.StreamSource;
 import net.sf.saxon.s9api.Processor;
 import net.sf.saxon.s9api.SaxonApiException;
-import net.sf.saxon.s9api.XsltExecutable;
 import net.sf.saxon.s9api.XsltTransformer;
 import net.sf.saxon.value.DateTimeValue;
 
 /**
- * Runs many transformations in one JVM. The arguments are the current dateTime and the base
- * output URI. Each line of input has a stylesheet's path, a tab and a record's path. For each,
- * the output has frames of the form "LENGTH NAME\nBYTES": one for each result, named by its URI,
- * or one named "error"; then one named "end".
+ * Serves the requests of peer_test.go with Saxon. The arguments are the current dateTime and the
+ * base output URI. Each stylesheet is compiled once, and has one transformer that is reused.
  */
 public class SaxonOracle {
   private static final Processor processor = new Processor(false);
-  private static final Map<String, XsltExecutable> compiled = new HashMap<>();
+  private static final Map<String, XsltTransformer> transformers = new HashMap<>();
   private static final PrintStream out = new PrintStream(new BufferedOutputStream(System.out));
+  private static final ByteArrayOutputStream principal = new ByteArrayOutputStream();
+  private static final Map<String, ByteArrayOutputStream> results = new LinkedHashMap<>();
+  private static ZonedDateTime now;
+  private static String outputURI;
 
   public static void main(String[] args) throws Exception {
     refuseNetwork();
-    ZonedDateTime now = ZonedDateTime.parse(args[0]);
-    var jobs = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-    for (String job; (job = jobs.readLine()) != null; ) {
-      String[] paths = job.split("\t");
+    now = ZonedDateTime.parse(args[0]);
+    outputURI = args[1];
+    var requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    for (String request; (request = requests.readLine()) != null; ) {
       try {
-        transform(paths[0], paths[1], now, args[1]).forEach((uri, body) -> frame(uri, body.toByteArray()));
+        serve(request.split("\t"));
       } catch (SaxonApiException e) {
         String code = e.getErrorCode() == null ? "unknown" : e.getErrorCode().getLocalName();
-        frame("error", (code + " " + e.getMessage()).getBytes(StandardCharsets.UTF_8));
+        frame("error", code + " " + e.getMessage());
       }
-      frame("end", new byte[0]);
+      frame("end", "");
+      out.flush();
     }
-    out.flush();
   }
 
-  private static Map<String, ByteArrayOutputStream> transform(
-      String stylesheet, String record, ZonedDateTime now, String outputURI) throws Exception {
-    if (!compiled.containsKey(stylesheet)) {
-      compiled.put(stylesheet, processor.newXsltCompiler().compile(new StreamSource(new File(stylesheet))));
+  private static void serve(String[] request) throws Exception {
+    long millis = Long.parseLong(request[0]);
+    XsltTransformer t = transformer(request[1]);
+    List<byte[]> records = new ArrayList<>();
+    for (int i = 2; i < request.length; i++) {
+      records.add(Files.readAllBytes(Path.of(request[i])));
     }
-    Map<String, ByteArrayOutputStream> results = new LinkedHashMap<>();
-    XsltTransformer t = compiled.get(stylesheet).load();
-    t.getUnderlyingController().setCurrentDateTime(DateTimeValue.fromZonedDateTime(now));
-    t.setSource(new StreamSource(new File(record)));
-    t.setDestination(processor.newSerializer(open(results, outputURI)));
+    if (millis == 0) {
+      transform(t, records.get(0));
+      results.forEach((uri, body) -> frame(uri, body.toByteArray()));
+      return;
+    }
+    long count = 0, before = cpuNanos(), end = System.nanoTime() + millis * 1_000_000;
+    do {
+      for (byte[] record : records) {
+        transform(t, record);
+      }
+      count += records.size();
+    } while (System.nanoTime() < end);
+    frame("rate", Double.toString(count * 1e9 / (cpuNanos() - before)));
+  }
+
+  /** Counts this thread and the serial garbage collector, but not the JIT compiler. */
+  private static long cpuNanos() {
+    long nanos = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
+    for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
+      nanos += collector.getCollectionTime() * 1_000_000;
+    }
+    return nanos;
+  }
+
+  private static XsltTransformer transformer(String stylesheet) throws Exception {
+    XsltTransformer t = transformers.get(stylesheet);
+    if (t == null) {
+      t = processor.newXsltCompiler().compile(new StreamSource(new File(stylesheet))).load();
+      t.getUnderlyingController().setCurrentDateTime(DateTimeValue.fromZonedDateTime(now));
+      t.setMessageListener((message, code, terminate, place) -> {});
+      t.setResultDocumentHandler(uri -> processor.newSerializer(
+          results.computeIfAbsent(uri.toString(), key -> new ByteArrayOutputStream())));
+      transformers.put(stylesheet, t);
+    }
+    return t;
+  }
+
+  private static void transform(XsltTransformer t, byte[] record) throws SaxonApiException {
+    principal.reset();
+    results.clear();
+    results.put(outputURI, principal);
+    t.setSource(new StreamSource(new ByteArrayInputStream(record)));
+    t.setDestination(processor.newSerializer(principal));
     t.setBaseOutputURI(outputURI);
-    t.setResultDocumentHandler(uri -> processor.newSerializer(open(results, uri.toString())));
     t.transform();
-    return results;
   }
 
-  private static ByteArrayOutputStream open(Map<String, ByteArrayOutputStream> results, String uri) {
-    return results.computeIfAbsent(uri, key -> new ByteArrayOutputStream());
+  private static void frame(String name, String body) {
+    frame(name, body.getBytes(StandardCharsets.UTF_8));
   }
 
   private static void frame(String name, byte[] body) {

@@ -1,22 +1,14 @@
 package xslt_test
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
-	"os"
-	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
-	"testing"
 	"time"
 
-	"harvest/internal/testenv"
 	"harvest/internal/w3c"
 	"harvest/pkg/xslt"
 )
@@ -25,68 +17,14 @@ import (
 var (
 	now       = time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)
 	outputURI = &url.URL{Scheme: "file", Path: "/results/principal"}
+	settings  = xslt.Run{Now: now, OutputURI: outputURI.String()}
 )
-
-// A job is one transformation, as the paths of its files.
-type job struct{ stylesheet, record string }
 
 // results holds the documents of one transformation by their URIs or, if it
 // failed, only the code and message under the key failure.
 type results map[string]string
 
 const failure = "error"
-
-// saxonClassPath finds Saxon-HE, 9.9 or later. Prefer a later one for a corpus:
-// in some copies of an element, 9.9 loses the namespaces in scope.
-func saxonClassPath(t testing.TB) string {
-	t.Helper()
-	jar := cmp.Or(os.Getenv("HARVEST_SAXON_JAR"), "/usr/share/java/Saxon-HE.jar")
-	if _, err := os.Stat(jar); err != nil {
-		testenv.Missing(t, "Saxon-HE (libsaxonhe-java, or HARVEST_SAXON_JAR)")
-	}
-	return jar
-}
-
-// runSaxon runs all the jobs in one JVM.
-func runSaxon(t testing.TB, jobs []job) []results {
-	t.Helper()
-	var input, log bytes.Buffer
-	for _, j := range jobs {
-		fmt.Fprintf(&input, "%s\t%s\n", j.stylesheet, j.record)
-	}
-	testenv.Program(t, "javac") // running a source file needs the compiler
-	java := exec.CommandContext(t.Context(), testenv.Program(t, "java"), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
-		"-cp", saxonClassPath(t), "testdata/SaxonOracle.java", now.Format(time.RFC3339), outputURI.String())
-	java.Stdin, java.Stderr = &input, &log
-	output, err := java.Output()
-	if err != nil {
-		t.Fatalf("Saxon: %v\n%s", err, &log)
-	}
-	frames := bufio.NewReader(bytes.NewReader(output))
-	all := make([]results, len(jobs))
-	for i := range all {
-		if all[i], err = readResults(frames); err != nil {
-			t.Fatalf("reading Saxon's results: %v", err)
-		}
-	}
-	return all
-}
-
-func readResults(frames *bufio.Reader) (results, error) {
-	r := results{}
-	for {
-		var size int
-		var name string
-		if _, err := fmt.Fscanln(frames, &size, &name); err != nil || name == "end" {
-			return r, err
-		}
-		body := make([]byte, size)
-		if _, err := io.ReadFull(frames, body); err != nil {
-			return nil, err
-		}
-		r[strings.Replace(name, "file:///", "file:/", 1)] = string(body)
-	}
-}
 
 // collect puts the outcome of one of our transformations in the same form.
 func collect(result xslt.Result, err error) results {
