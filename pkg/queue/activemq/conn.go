@@ -89,6 +89,10 @@ func (c *conn) logIn(to endpoint) error {
 // complaint returns what an ERROR frame says, without its stack trace.
 func complaint(f *frame.Frame) string {
 	line, _, _ := strings.Cut(cmp.Or(f.Header.Get(frame.Message), string(f.Body)), "\n")
+	// This can overtake the error of the SEND that doomed the transaction.
+	if strings.Contains(line, "rollback only") {
+		line += " (it refused a message; its store may be full)"
+	}
 	return line
 }
 

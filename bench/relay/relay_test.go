@@ -1,0 +1,87 @@
+package relay
+
+import (
+	"bytes"
+	"crypto/rand"
+	"flag"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"harvest/internal/testenv"
+	"harvest/pkg/queue"
+	"harvest/pkg/queue/activemq"
+	"harvest/pkg/record"
+)
+
+var messages = flag.Int("messages", 50000, "how many messages each client relays, after as many to warm up")
+
+// job is a backlog to be moved.
+type job struct {
+	from, to string
+	count    int
+}
+
+func BenchmarkRelay(b *testing.B) {
+	server := testenv.StartActiveMQ(b)
+	broker := connect(b, server.URL)
+	var java, harvest time.Duration
+	for b.Loop() {
+		warmUp, measured := fill(b, broker), fill(b, broker)
+		java += relayWithJava(b, server.OpenWireURL, warmUp, measured)
+		check(b, broker, measured)
+
+		warmUp, measured = fill(b, broker), fill(b, broker)
+		relayWithHarvest(b, server.URL, warmUp)
+		harvest += relayWithHarvest(b, server.URL, measured)
+		check(b, broker, measured)
+	}
+	total := float64(b.N * *messages)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(total/java.Seconds(), "java-msgs/s")
+	b.ReportMetric(total/harvest.Seconds(), "harvest-msgs/s")
+	b.ReportMetric(java.Seconds()/harvest.Seconds(), "times-java")
+}
+
+// fill makes a backlog of records as a source would send them.
+func fill(b *testing.B, broker queue.Broker) job {
+	name := rand.Text()
+	work := job{from: queue.Name("xml", name), to: queue.Name("relayed", name), count: *messages}
+	body, now := bytes.Repeat([]byte("<a/>"), 1024), time.Now()
+	backlog := make([]queue.Message, work.count)
+	for i := range backlog {
+		backlog[i] = queue.Message{Queue: work.from, Record: &record.Record{
+			ID: "urn:bench:" + strconv.Itoa(i), Date: now, ContentType: "application/xml", Body: body,
+			Lineage: record.Lineage{Source: "bench", Version: record.Version{AsOf: now.UnixMicro(), Stamp: now.UnixMicro()}},
+		}}
+	}
+	for chunk := range slices.Chunk(backlog, 1000) {
+		must(b, broker.Send(b.Context(), chunk))
+	}
+	return work
+}
+
+func check(b *testing.B, broker queue.Broker, work job) {
+	for name, want := range map[string]int{work.from: 0, work.to: work.count} {
+		infos, err := broker.Queues(b.Context(), name)
+		must(b, err)
+		if len(infos) != 1 || infos[0].Depth != int64(want) {
+			b.Fatalf("%s should hold %d messages: %+v", name, want, infos)
+		}
+	}
+}
+
+func connect(b *testing.B, url string) queue.Broker {
+	broker, err := activemq.Open(url, activemq.Options{})
+	must(b, err)
+	b.Cleanup(func() { must(b, broker.Close()) })
+	return broker
+}
+
+func must(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
