@@ -42,12 +42,12 @@ const EveryTarget Target = 0
 // They are made through DueWork.
 func (w *Worker) Confirm(ctx context.Context, target Target, source string) (count int64, err error) {
 	err = w.transact(ctx, func(tx transaction) error {
-		_, err := tx.ExecContext(ctx, `UPDATE target SET generation = generation WHERE $1 IN (0, target)`, target)
+		_, err := tx.ExecContext(ctx, `UPDATE target SET generation = generation WHERE CAST($1 AS bigint) IN (0, target)`, target)
 		if err != nil {
 			return err
 		}
 		result, err := tx.ExecContext(ctx, `UPDATE record SET clear_up = $1
-			WHERE $2 IN (0, target) AND clear_up <> 0 AND clear_up = $3 AND source = $4`,
+			WHERE CAST($2 AS bigint) IN (0, target) AND clear_up <> 0 AND clear_up = $3 AND source = $4`,
 			clearUpConfirmed, target, clearUpHeld, source)
 		if err != nil {
 			return err
