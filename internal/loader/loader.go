@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"harvest/internal/guard"
@@ -101,9 +102,29 @@ func (l *Loader) finish(ctx, patient context.Context, work registry.Work) (total
 			if err := waiter.Wait(patient, failure); err != nil {
 				return total, err
 			}
+			// The failure may be that the target has gone, and only Target makes one.
+			if isNew, err := l.refindTarget(ctx, patient); err != nil {
+				return total, err
+			} else if isNew {
+				failure = nil
+				withdraw(work.Writes)
+				continue
+			}
 		}
 		failure = writer.perform(ctx, work.Writes)
 	}
+}
+
+// refindTarget reports whether the target was rebuilt in the middle of a batch.
+func (l *Loader) refindTarget(ctx, patient context.Context) (isNew bool, err error) {
+	target, id := l.target, l.targetID
+	if err := l.findTarget(ctx, patient); err != nil {
+		return false, err
+	}
+	if l.targetID != id {
+		return false, fmt.Errorf("%s became another known target in the middle of a batch; run again", l.target.Address)
+	}
+	return l.target.Identity != target.Identity, nil
 }
 
 // awaitOtherWorker pauses briefly, as a write takes little time. If it takes

@@ -27,13 +27,12 @@ type writer struct {
 // perform gives each write its outcome, and returns the first failure that is
 // no record's fault.
 func (w *writer) perform(ctx context.Context, writes []*registry.Write) error {
+	withdraw(writes)
 	var finds, changes []*registry.Write
 	for _, write := range writes {
 		if write.Action == registry.Find {
 			finds = append(finds, write)
 		} else {
-			// Until it is sent, it is known not to be made.
-			write.Outcome = registry.Outcome{Known: true}
 			changes = append(changes, write)
 		}
 	}
@@ -41,6 +40,13 @@ func (w *writer) perform(ctx context.Context, writes []*registry.Write) error {
 		return err
 	}
 	return w.inChunks(ctx, changes, w.change)
+}
+
+// withdraw gives writes the outcome of not having been sent.
+func withdraw(writes []*registry.Write) {
+	for _, write := range writes {
+		write.Outcome = registry.Outcome{Known: write.Action != registry.Find}
+	}
 }
 
 // inChunks shares writes out among the threads, and starts no more after a failure.
