@@ -42,6 +42,10 @@ func New(in io.Reader, out, rejects io.Writer) *Broker {
 
 // Send implements queue.Broker. The lines are flushed before it returns.
 func (b *Broker) Send(_ context.Context, messages []queue.Message) error {
+	if len(messages) == 0 {
+		// A bare acknowledgement must not wait behind a write that is blocked.
+		return nil
+	}
 	b.writing.Lock()
 	defer b.writing.Unlock()
 	for _, m := range messages {
