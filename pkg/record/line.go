@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -59,20 +60,41 @@ func ParseLine(text []byte) (*Record, error) {
 	if !utf8.Valid(text) {
 		return nil, errors.New("it is not UTF-8; put other bytes in body_base64")
 	}
-	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+	text = bytes.Trim(text, " \t\r\n")
+	if !bytes.HasPrefix(text, []byte("{")) {
 		return nil, errors.New(`it is not a JSON object such as {"id":"urn:a","body":"<a/>"}`)
 	}
+	d := lineDecoders.Get().(*lineDecoder)
+	d.text.Reset(text)
+	start := d.json.InputOffset()
 	var line Line
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&line); err != nil {
+	if err := d.json.Decode(&line); err != nil {
 		return nil, err
 	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+	if d.json.InputOffset()-start != int64(len(text)) {
 		return nil, errors.New("more follows the JSON object")
+	}
+	if len(text) <= maxPooledLine {
+		lineDecoders.Put(d)
 	}
 	return line.record()
 }
+
+// lineDecoder is reused because growing a new decoder's buffer costs more than
+// decoding. Only one that has read its text to the end is fit for the next.
+type lineDecoder struct {
+	text bytes.Reader
+	json *json.Decoder
+}
+
+const maxPooledLine = 1 << 20
+
+var lineDecoders = sync.Pool{New: func() any {
+	d := new(lineDecoder)
+	d.json = json.NewDecoder(&d.text)
+	d.json.DisallowUnknownFields()
+	return d
+}}
 
 func (l *Line) record() (*Record, error) {
 	r := &Record{Body: l.BodyBase64}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -89,6 +90,24 @@ func TestLineRoundTrip(t *testing.T) {
 			t.Fatalf("%s: got %+v, %v; want %+v", &text, got, err, want)
 		}
 	})
+}
+
+func TestLaterLinesLeaveEarlierRecordsAlone(t *testing.T) {
+	var records []*record.Record
+	for i := range 2000 {
+		text := strings.Repeat("é\n"+strconv.Itoa(i), i%300)
+		line, _ := json.Marshal(record.Line{ID: text, Headers: map[string]string{strconv.Itoa(i): "v"}, Body: text})
+		r, err := record.ParseLine(line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		records = append(records, r)
+	}
+	for i, r := range records {
+		if want := strings.Repeat("é\n"+strconv.Itoa(i), i%300); r.ID != want || string(r.Body) != want || r.Headers[strconv.Itoa(i)] != "v" {
+			t.Fatalf("record %d is now %+v", i, r)
+		}
+	}
 }
 
 func TestReader(t *testing.T) {
