@@ -26,8 +26,10 @@
             memoryLimit keeps one queue's backlog from starving the others; the rest of it waits on disk.
             producerFlowControl is off because it would refuse, for ever, a transaction larger than that limit.
             expireMessagesPeriod is 0 so that nothing sweeps the queues. Harvest sets no expiry.
+            maxPageSize lets a backlog fill a whole batch; by default dispatch pauses after 200 messages.
           -->
-          <policyEntry queue="&gt;" memoryLimit="32 mb" producerFlowControl="false" expireMessagesPeriod="0">
+          <policyEntry queue="&gt;" memoryLimit="32 mb" producerFlowControl="false" expireMessagesPeriod="0"
+                       maxPageSize="1000">
             <!-- What another client lets expire, or refuses, is kept in ActiveMQ.DLQ. -->
             <deadLetterStrategy>
               <sharedDeadLetterStrategy processExpired="true" processNonPersistent="true" enableAudit="false"/>

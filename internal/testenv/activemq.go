@@ -65,7 +65,8 @@ func launchActiveMQ(t testing.TB, edits []string) *Service {
 	s.URL = "stomp://admin:admin@127.0.0.1:" + stompPort
 	s.OpenWireURL = "tcp://127.0.0.1:" + openWirePort
 	s.args = []string{
-		java, "-Xms128m", "-Xmx1g", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", classPath,
+		// A heap that has to grow keeps pausing the broker; unused pages cost nothing.
+		java, "-Xms1g", "-Xmx1g", "-Xmn256m", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", classPath,
 		"-Dactivemq.data=" + s.path("data"),
 		"-Dharvest.host=127.0.0.1",
 		"-Dharvest.stomp.port=" + stompPort,
