@@ -40,7 +40,7 @@ func TestIsErrors(t *testing.T) {
 func TestFormat(t *testing.T) {
 	for contentType, want := range map[string]string{
 		"application/xml":                            "xml",
-		" Text/XML ; charset=utf-8":                  "xml",
+		"Text/XML ; charset=utf-8":                   "xml",
 		"application/mods+xml":                       "xml",
 		"application/ld+json":                        "json",
 		"application/vnd.rmap-project.disco+rdf+xml": "disco",

@@ -25,7 +25,7 @@ func (s *statements) prepare(ctx context.Context, query string) (*sql.Stmt, erro
 
 // exec returns the number of rows changed.
 func (s *statements) exec(ctx context.Context, query string, args ...any) (int64, error) {
-	statement, err := s.prepare(ctx, query)
+	statement, err := s.prepare(ctx, query) //nolint:sqlclosecheck // It is kept until close.
 	if err != nil {
 		return 0, err
 	}
@@ -38,7 +38,7 @@ func (s *statements) exec(ctx context.Context, query string, args ...any) (int64
 
 // scan is a scanFunc.
 func (s *statements) scan(ctx context.Context, query string, args []any, into ...any) error {
-	statement, err := s.prepare(ctx, query)
+	statement, err := s.prepare(ctx, query) //nolint:sqlclosecheck // It is kept until close.
 	if err != nil {
 		return err
 	}
