@@ -10,9 +10,9 @@ import (
 	"harvest/pkg/queue"
 )
 
-// forward returns messages bound for another queue.
-func (f *fixture) forward(rest string, messages []queue.Message) []queue.Message {
-	return f.messages(rest, idsOf(messages)...)
+// forward returns messages bound for the queue "out".
+func (f *fixture) forward(messages []queue.Message) []queue.Message {
+	return f.messages("out", idsOf(messages)...)
 }
 
 func testUnacknowledgedReturn(f *fixture) {
@@ -44,7 +44,7 @@ func testOutstandingBatchesAcrossQueues(f *fixture) {
 	batches := f.hold(consumer, 20, 4)
 	committed := batches[:len(batches)/2]
 	for _, batch := range committed {
-		f.must(batch.Commit(f.ctx, f.forward("out", batch.Messages)))
+		f.must(batch.Commit(f.ctx, f.forward(batch.Messages)))
 	}
 	f.must(consumer.Close())
 
@@ -74,11 +74,11 @@ func testRestart(f *fixture) {
 	consumer := f.consume("in")
 	batches := f.hold(consumer, 10, 5)
 	done := len(batches[0].Messages)
-	f.must(batches[0].Commit(f.ctx, f.forward("out", batches[0].Messages)))
+	f.must(batches[0].Commit(f.ctx, f.forward(batches[0].Messages)))
 
 	if f.transport.Restart != nil {
 		f.transport.Restart(f.T)
-		if err := batches[1].Commit(f.ctx, f.forward("out", batches[1].Messages)); !outage.Is(err) {
+		if err := batches[1].Commit(f.ctx, f.forward(batches[1].Messages)); !outage.Is(err) {
 			f.Errorf("Commit across a restart: got %v, want an outage", err)
 		}
 		_ = consumer.Close() // It has failed already.
@@ -118,7 +118,7 @@ func testCompetingConsumers(f *fixture) {
 			if err != nil || left == 0 {
 				return err
 			}
-			if err := batch.Commit(f.ctx, f.forward("out", batch.Messages)); err != nil {
+			if err := batch.Commit(f.ctx, f.forward(batch.Messages)); err != nil {
 				return err
 			}
 			if relayed.Add(int64(len(batch.Messages))) >= int64(len(ids)) {
