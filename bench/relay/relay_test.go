@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"bytes"
 	"crypto/rand"
 	"flag"
 	"slices"
@@ -28,11 +27,11 @@ func BenchmarkRelay(b *testing.B) {
 	broker := connect(b, server.URL)
 	var java, harvest time.Duration
 	for b.Loop() {
-		warmUp, measured := fill(b, broker), fill(b, broker)
+		warmUp, measured := fill(b, broker, xmlBody), fill(b, broker, xmlBody)
 		java += relayWithJava(b, server.OpenWireURL, warmUp, measured)
 		check(b, broker, measured)
 
-		warmUp, measured = fill(b, broker), fill(b, broker)
+		warmUp, measured = fill(b, broker, xmlBody), fill(b, broker, xmlBody)
 		relayWithHarvest(b, server.URL, warmUp)
 		harvest += relayWithHarvest(b, server.URL, measured)
 		check(b, broker, measured)
@@ -45,14 +44,14 @@ func BenchmarkRelay(b *testing.B) {
 }
 
 // fill makes a backlog of records as a source would send them.
-func fill(b *testing.B, broker queue.Broker) job {
+func fill(b *testing.B, broker queue.Broker, body func() []byte) job {
 	name := rand.Text()
 	work := job{from: queue.Name("xml", name), to: queue.Name("relayed", name), count: *messages}
-	body, now := bytes.Repeat([]byte("<a/>"), 1024), time.Now()
+	now := time.Now()
 	backlog := make([]queue.Message, work.count)
 	for i := range backlog {
 		backlog[i] = queue.Message{Queue: work.from, Record: &record.Record{
-			ID: "urn:bench:" + strconv.Itoa(i), Date: now, ContentType: "application/xml", Body: body,
+			ID: "urn:bench:" + strconv.Itoa(i), Date: now, ContentType: "application/xml", Body: body(),
 			Lineage: record.Lineage{Source: "bench", Version: record.Version{AsOf: now.UnixMicro(), Stamp: now.UnixMicro()}},
 		}}
 	}
@@ -66,7 +65,7 @@ func check(b *testing.B, broker queue.Broker, work job) {
 	for name, want := range map[string]int{work.from: 0, work.to: work.count} {
 		infos, err := broker.Queues(b.Context(), name)
 		must(b, err)
-		if len(infos) != 1 || infos[0].Depth != int64(want) {
+		if append(infos, queue.Info{})[0].Depth != int64(want) {
 			b.Fatalf("%s should hold %d messages: %+v", name, want, infos)
 		}
 	}

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"io"
 	"sync/atomic"
 	"time"
 
@@ -97,7 +96,7 @@ func (p *pipeline) receiveAll(healthy context.Context, received chan<- queue.Bat
 		mayEnd := !p.Wiring.StaysUp && p.fed.Err() != nil
 		next, err := p.receive(healthy, mayEnd)
 		switch {
-		case errors.Is(err, io.EOF):
+		case errors.Is(err, queue.ErrEnded):
 			return nil
 		case err != nil:
 			return err

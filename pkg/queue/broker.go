@@ -45,6 +45,9 @@ type Broker interface {
 // broker did not show every message.
 var ErrBrowseCut = errors.New("the broker shows only the first messages of a queue")
 
+// ErrEnded is the end of a pipe. It is not io.EOF, which a lost connection wraps.
+var ErrEnded = errors.New("the input has ended")
+
 // Info describes one queue.
 type Info struct {
 	Name string `json:"name"`
@@ -69,7 +72,7 @@ type Consumer interface {
 	// Receive waits for one message, and returns it with those that are ready
 	// behind it, in each queue's order. ctx bounds only the wait: when it ends
 	// first, Receive returns ctx.Err() and the Consumer stays usable.
-	// It returns io.EOF when no message can ever come again.
+	// It returns ErrEnded when no message can ever come again.
 	Receive(ctx context.Context, limit Limit) (Batch, error)
 	// Close returns every unacknowledged message to its queue, as does the
 	// death of the process. It must not overlap Receive or Commit.

@@ -30,14 +30,13 @@ func Format(contentType string) string {
 		return "text"
 	}
 	// A structured suffix names the syntax: mods+xml is xml.
-	syntax := subtype[strings.LastIndexByte(subtype, '+')+1:]
-	return cmp.Or(strings.Join(strings.FieldsFunc(syntax, isForeignToSegment), "_"), "data")
+	return asSegment(subtype[strings.LastIndexByte(subtype, '+')+1:], "data")
 }
 
 // Transformed returns the queue that a transform writes for the queue it read.
 // tag names the kind of transform; an empty format means the input's.
 func Transformed(input, format, tag string) string {
-	inputFormat, rest, hasRest := strings.Cut(strings.TrimPrefix(input, prefix), ".")
+	inputFormat, rest, hasRest := strings.Cut(strings.TrimPrefix(writable(input), prefix), ".")
 	name := Name(cmp.Or(format, inputFormat), "transformed", inputFormat, tag)
 	if hasRest {
 		name += "." + rest
@@ -52,6 +51,7 @@ func InFlow(format, flow, stage string) string {
 
 // Errors returns the error queue that belongs to name.
 func Errors(name string) string {
+	name = writable(name)
 	if rest, inFlow := strings.CutPrefix(name, flowPrefix); inFlow {
 		return errorPrefix + rest
 	}
@@ -60,3 +60,19 @@ func Errors(name string) string {
 
 // IsErrors reports whether name is an error queue.
 func IsErrors(name string) bool { return strings.HasPrefix(name, errorPrefix) }
+
+// writable respells the name of another program's queue, which a wildcard may
+// take in, so that the names derived from it pass CheckName.
+func writable(name string) string {
+	segments := strings.Split(name, ".")
+	for i, segment := range segments {
+		if CheckSegment(segment) != nil {
+			segments[i] = asSegment(segment, "_")
+		}
+	}
+	return strings.Join(segments, ".")
+}
+
+func asSegment(text, fallback string) string {
+	return cmp.Or(strings.Join(strings.FieldsFunc(text, isForeignToSegment), "_"), fallback)
+}

@@ -55,3 +55,12 @@ func TestFormat(t *testing.T) {
 		}
 	}
 }
+
+func TestNamesDerivedFromAForeignQueueAreWritable(t *testing.T) {
+	const foreign = "rmap.harvest.xml.host:8080/oai..a b"
+	for _, derived := range []string{queue.Transformed(foreign, "disco", "xsl"), queue.Errors(foreign)} {
+		if err := queue.CheckName(derived); err != nil {
+			t.Error(err)
+		}
+	}
+}

@@ -58,11 +58,11 @@ func drain(t *testing.T, consumer queue.Consumer) (string, error) {
 
 func TestInputEndsAfterItsLastLine(t *testing.T) {
 	errBroken := errors.New("broken")
-	for _, end := range []error{io.EOF, errBroken} {
+	for end, want := range map[error]error{io.EOF: queue.ErrEnded, errBroken: errBroken} {
 		in := io.MultiReader(strings.NewReader("{\"body\":\"a\"}\nnonsense\n{\"body\":\"b\"}"), iotest.ErrReader(end))
 		bodies, err := drain(t, consume(t, pipe.New(in, nil, nil)))
-		if bodies != "a nonsense b" || !errors.Is(err, end) {
-			t.Errorf("got %q and %v, want three bodies and %v", bodies, err, end)
+		if bodies != "a nonsense b" || !errors.Is(err, want) {
+			t.Errorf("got %q and %v, want three bodies and %v", bodies, err, want)
 		}
 	}
 }

@@ -86,7 +86,9 @@ func (in *input) add(a arrival) bool {
 }
 
 func (in *input) finish(err error) {
-	if !errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) {
+		err = queue.ErrEnded
+	} else {
 		err = fmt.Errorf("reading from the pipe: %w", err)
 	}
 	in.change(func() {

@@ -1,0 +1,47 @@
+// Package testbin builds Harvest's binaries for the tests and benchmarks that
+// drive them as users do.
+package testbin
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// Main is a TestMain that builds the binaries, with the race detector if the
+// test has it, and puts them first on PATH. No HARVEST_ setting of the caller's
+// reaches them.
+func Main(m *testing.M) {
+	dir, err := os.MkdirTemp("", "harvest-bin-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+
+	args := []string{"build", "-o", dir + string(filepath.Separator)}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	if output, err := exec.Command("go", append(args, "harvest/cmd/...", "harvest/examples/redact")...).CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("building the binaries: %v\n%s", err, output))
+	}
+	for _, pair := range os.Environ() {
+		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "HARVEST_") && !strings.HasPrefix(name, "HARVEST_TEST_") {
+			mustSetenv(name, "")
+		}
+	}
+	mustSetenv("PATH", dir+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	mustSetenv("GORACE", "halt_on_error=1 atexit_sleep_ms=0")
+	m.Run()
+}
+
+func mustSetenv(name, value string) {
+	if err := os.Setenv(name, value); err != nil {
+		panic(err)
+	}
+}
