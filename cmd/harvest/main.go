@@ -7,9 +7,12 @@ import (
 	"harvest/pkg/sink/elastic"
 	"harvest/pkg/sink/files"
 	"harvest/pkg/source/archive"
+	"harvest/pkg/stage"
 	"harvest/pkg/transform/xsl"
 )
 
-func main() {
-	app.MainOperator(archive.Kind(), xsl.Kind(), disco.Kind(), elastic.Kind(), files.Kind())
+func kinds() []stage.Kind {
+	return []stage.Kind{archive.Kind(), xsl.Kind(), disco.Kind(), elastic.Kind(), files.Kind()}
 }
+
+func main() { app.MainOperator(kinds()...) }

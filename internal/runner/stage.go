@@ -49,7 +49,7 @@ type OutputSettings struct {
 
 // WorkSettings are those of every transform and sink.
 type WorkSettings struct {
-	Threads int `setting:"threads" help:"number of workers; one for each CPU if there is no default"`
+	Threads int `setting:"threads" help:"number of workers; 0 is one for each CPU"`
 }
 
 // SinkSettings are those of every sink.
@@ -102,7 +102,7 @@ const maxThreads = 1000
 // Open checks the settings and makes the stage. An error is bad usage.
 func (s *Stage) Open(ctx context.Context, log *slog.Logger) (err error) {
 	if s.Work.Threads < 0 || s.Work.Threads > maxThreads {
-		return fmt.Errorf("threads must be from 1 to %d", maxThreads)
+		return fmt.Errorf("threads must be from 0 to %d", maxThreads)
 	}
 	s.Work.Threads = cmp.Or(s.Work.Threads, runtime.GOMAXPROCS(0))
 	if contentType := s.Output.ContentType; contentType != "" {
