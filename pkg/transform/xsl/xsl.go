@@ -39,11 +39,13 @@ func Kind() stage.Kind {
 }
 
 type transform struct {
-	stylesheet *engine.Stylesheet
-	params     parameters
-	idBase     string
-	timeLimit  time.Duration
-	log        *slog.Logger
+	// idle holds a compiled copy for each thread: libxml2 writes into an
+	// expression while it evaluates it, so threads that share one go wrong.
+	idle      chan *engine.Stylesheet
+	params    parameters
+	idBase    string
+	timeLimit time.Duration
+	log       *slog.Logger
 
 	warnOfDiscard sync.Once
 }
@@ -55,27 +57,35 @@ func open(_ context.Context, settings Settings, env stage.Env) (stage.Transform,
 	if _, err := os.Stat(settings.File); err != nil {
 		return nil, fmt.Errorf("xslt-file: %w", err)
 	}
-	stylesheet, err := engine.Compile(settings.File)
-	if err != nil {
-		return nil, fmt.Errorf("compiling %s: %w", settings.File, err)
+	idle := make(chan *engine.Stylesheet, max(1, env.Threads))
+	var declared []string
+	for range cap(idle) {
+		stylesheet, err := engine.Compile(settings.File)
+		if err != nil {
+			return nil, fmt.Errorf("compiling %s: %w", settings.File, err)
+		}
+		declared = stylesheet.Params
+		idle <- stylesheet
 	}
-	params, unused := newParameters(stylesheet.Params, settings.Params)
+	params, unused := newParameters(declared, settings.Params)
 	for _, name := range unused {
 		env.Log.Warn("the stylesheet declares no such parameter", "param", name)
 	}
 	return &transform{
-		stylesheet: stylesheet,
-		params:     params,
-		idBase:     settings.IDBase,
-		timeLimit:  timeLimit,
-		log:        env.Log,
+		idle:      idle,
+		params:    params,
+		idBase:    settings.IDBase,
+		timeLimit: timeLimit,
+		log:       env.Log,
 	}, nil
 }
 
 func (t *transform) Transform(ctx context.Context, in *record.Record) ([]*record.Record, error) {
+	stylesheet := <-t.idle
+	defer func() { t.idle <- stylesheet }()
 	ctx, cancel := context.WithTimeoutCause(ctx, t.timeLimit, tooSlowError(t.timeLimit))
 	defer cancel()
-	result, err := t.stylesheet.Apply(ctx, in.Body, t.params.of(in))
+	result, err := stylesheet.Apply(ctx, in.Body, t.params.of(in))
 	for _, message := range result.Messages {
 		t.log.Info("xsl:message", "id", in.ID, "text", strings.TrimSpace(message))
 	}
@@ -86,7 +96,9 @@ func (t *transform) Transform(ctx context.Context, in *record.Record) ([]*record
 }
 
 func (t *transform) Close() error {
-	t.stylesheet.Close()
+	for range cap(t.idle) {
+		(<-t.idle).Close()
+	}
 	return nil
 }
 
