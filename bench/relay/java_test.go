@@ -13,9 +13,9 @@ import (
 
 // relayWithJava does the jobs in one JVM, so that the earlier ones warm it up,
 // and returns how long the last took.
-func relayWithJava(b *testing.B, url string, jobs ...job) time.Duration {
+func relayWithJava(b *testing.B, url string, batch int, jobs ...job) time.Duration {
 	testenv.Program(b, "javac") // Running a source file takes a JDK.
-	args := []string{"-Xmx512m", "-cp", testenv.ActiveMQClassPath(b), "testdata/Relay.java", url}
+	args := []string{"-Xmx512m", "-cp", testenv.ActiveMQClassPath(b), "testdata/Relay.java", url, strconv.Itoa(batch)}
 	for _, work := range jobs {
 		args = append(args, work.from, work.to, strconv.Itoa(work.count))
 	}

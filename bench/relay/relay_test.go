@@ -14,7 +14,7 @@ import (
 	"harvest/pkg/record"
 )
 
-var messages = flag.Int("messages", 50000, "how many messages each client relays, after as many to warm up")
+var messages = flag.Int("messages", 30000, "how many messages each client relays, after as many to warm up")
 
 // job is a backlog to be moved.
 type job struct {
@@ -25,10 +25,15 @@ type job struct {
 func BenchmarkRelay(b *testing.B) {
 	server := testenv.StartActiveMQ(b)
 	broker := connect(b, server.URL)
-	var java, harvest time.Duration
+	var java, batchedJava, harvest time.Duration
 	for b.Loop() {
 		warmUp, measured := fill(b, broker, xmlBody), fill(b, broker, xmlBody)
-		java += relayWithJava(b, server.OpenWireURL, warmUp, measured)
+		java += relayWithJava(b, server.OpenWireURL, 1, warmUp, measured)
+		check(b, broker, measured)
+
+		// The broker's own client at its best shows what the broker can do at all.
+		warmUp, measured = fill(b, broker, xmlBody), fill(b, broker, xmlBody)
+		batchedJava += relayWithJava(b, server.OpenWireURL, 200, warmUp, measured)
 		check(b, broker, measured)
 
 		warmUp, measured = fill(b, broker, xmlBody), fill(b, broker, xmlBody)
@@ -39,6 +44,7 @@ func BenchmarkRelay(b *testing.B) {
 	total := float64(b.N * *messages)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(total/java.Seconds(), "java-msgs/s")
+	b.ReportMetric(total/batchedJava.Seconds(), "batched-java-msgs/s")
 	b.ReportMetric(total/harvest.Seconds(), "harvest-msgs/s")
 	b.ReportMetric(java.Seconds()/harvest.Seconds(), "times-java")
 }

@@ -66,7 +66,7 @@ func (in *invocation) runOpened(ctx context.Context, shared *stores.Settings, st
 	if stages[0].Wiring.StaysUp {
 		outages.Patience = 0
 	}
-	run := runner.Runner{Log: in.log, Patience: shared.GiveUpAfter}
+	run := runner.Runner{Log: in.log, Patience: shared.GiveUpAfter, Connections: shared.Connections()}
 	if shared.Database == "" {
 		in.log.Info("no database is set, so no history is kept")
 	} else if hasRole(stages, stage.RoleSource, stage.RoleSink) {

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,15 +33,15 @@ const (
 )
 
 // consume feeds the stage's input to h, connecting again after each outage.
-func (r *run) consume(ctx context.Context, h handler) error {
+func (r *run) consume(ctx context.Context, h handler, connections int) error {
 	waiter := outage.Waiter{Policy: r.outages}
 	for {
-		p := &pipeline{run: r, handler: h}
-		err := p.flow(ctx)
+		s := &session{run: r, handler: h}
+		err := s.connect(ctx, connections)
 		if err == nil {
 			return nil
 		}
-		if p.hasWorked.Load() {
+		if s.hasWorked.Load() {
 			waiter.Recovered()
 		}
 		if err := waiter.Wait(r.intake, err); err != nil {
@@ -49,16 +50,54 @@ func (r *run) consume(ctx context.Context, h handler) error {
 	}
 }
 
+// session lasts until the input ends or one of its pipelines fails.
+type session struct {
+	*run
+	handling  sync.Mutex
+	handler   handler
+	hasWorked atomic.Bool
+}
+
+func (s *session) connect(ctx context.Context, connections int) error {
+	intact, fail := context.WithCancel(ctx)
+	defer fail()
+	var pipelines errgroup.Group
+	for range connections {
+		pipelines.Go(func() error {
+			err := (&pipeline{session: s}).flow(ctx, intact)
+			if err == nil || s.intake.Err() != nil {
+				return err
+			}
+			// The first to fail ends the others, and speaks for them.
+			if intact.Err() != nil {
+				return nil
+			}
+			fail()
+			return err
+		})
+	}
+	return pipelines.Wait()
+}
+
+func (s *session) handle(ctx context.Context, messages []queue.Message) (settled settlement, took time.Duration, err error) {
+	s.handling.Lock()
+	defer s.handling.Unlock()
+	if len(messages) == 0 {
+		return settlement{}, 0, s.handler.idle(ctx)
+	}
+	began := time.Now()
+	settled, err = s.handler.handle(ctx, messages)
+	return settled, time.Since(began), err
+}
+
 // pipeline is one connection to the input. Receiving, handling and committing
 // overlap, each on its own batch, and batches keep their order.
 type pipeline struct {
-	*run
-	handler  handler
+	*session
 	consumer queue.Consumer
 
 	batchSize atomic.Int64
 	inFlight  atomic.Int64
-	hasWorked atomic.Bool
 }
 
 type handledBatch struct {
@@ -66,7 +105,7 @@ type handledBatch struct {
 	settlement
 }
 
-func (p *pipeline) flow(ctx context.Context) (err error) {
+func (p *pipeline) flow(ctx, intact context.Context) (err error) {
 	if p.consumer, err = p.Broker.Consume(p.intake, p.Wiring.Input); err != nil {
 		return err
 	}
@@ -74,7 +113,7 @@ func (p *pipeline) flow(ctx context.Context) (err error) {
 	p.batchSize.Store(int64(p.Work.Threads))
 
 	received, handled := make(chan queue.Batch), make(chan handledBatch)
-	group, healthy := errgroup.WithContext(ctx)
+	group, healthy := errgroup.WithContext(intact)
 	group.Go(func() error {
 		defer close(handled)
 		return p.handleAll(ctx, healthy, received, handled)
@@ -155,18 +194,13 @@ func (p *pipeline) isInputEmpty() (bool, error) {
 // write that is cut off has an unknown outcome.
 func (p *pipeline) handleAll(ctx, healthy context.Context, received <-chan queue.Batch, handled chan<- handledBatch) error {
 	for next := range received {
-		if len(next.Messages) == 0 {
-			if err := p.handler.idle(ctx); err != nil {
-				return err
-			}
-			continue
-		}
-		began := time.Now()
-		settled, err := p.handler.handle(ctx, next.Messages)
+		settled, took, err := p.handle(ctx, next.Messages)
 		if err != nil {
 			return err
+		} else if len(next.Messages) == 0 {
+			continue
 		}
-		fits := int64(len(next.Messages)) * int64(batchTime) / int64(time.Since(began)+1)
+		fits := int64(len(next.Messages)) * int64(batchTime) / int64(took+1)
 		p.batchSize.Store(min(max(fits, int64(p.Work.Threads)), int64(batch.Largest.Messages)))
 		select {
 		case handled <- handledBatch{next.Commit, settled}:

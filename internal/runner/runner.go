@@ -26,6 +26,8 @@ type Runner struct {
 	Log      *slog.Logger
 	// Patience is how long a stage that should end waits out an outage.
 	Patience time.Duration
+	// Connections is the most consumers that a transform may use, at least one.
+	Connections int
 }
 
 // ErrStopped is the error of a stage that was stopped before its work was done.
@@ -92,7 +94,7 @@ func (r *run) run(ctx context.Context) (err error) {
 	case stage.RoleSource:
 		err = r.runSource(ctx, r.opened.(stage.Source))
 	case stage.RoleTransform:
-		err = r.consume(ctx, &transformer{run: r, transform: r.opened.(stage.Transform)})
+		err = r.consume(ctx, &transformer{run: r, transform: r.opened.(stage.Transform)}, min(r.Work.Threads, r.Connections))
 	case stage.RoleSink:
 		err = r.runSink(ctx, r.opened.(stage.Sink))
 	}

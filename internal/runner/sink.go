@@ -30,7 +30,7 @@ func (r *run) runSink(ctx context.Context, sink stage.Sink) error {
 	s := &sinker{run: r, loader: &loader.Loader{
 		Sink: sink, Registry: worker, Threads: r.Work.Threads, Force: r.Sink.Force, Outages: r.outages,
 	}}
-	if err := r.consume(ctx, s); err != nil {
+	if err := r.consume(ctx, s, 1); err != nil {
 		return err
 	}
 	if err := s.settleRemovals(ctx); err != nil {

@@ -62,6 +62,15 @@ func (s *Settings) OnPipes() bool { return s.Broker == "-" }
 // OnActiveMQ reports whether the broker is a server.
 func (s *Settings) OnActiveMQ() bool { return strings.Contains(s.Broker, "://") }
 
+// Connections is how many consumers it takes to keep the broker busy.
+// ActiveMQ does all of a connection's work on one thread.
+func (s *Settings) Connections() int {
+	if s.OnActiveMQ() {
+		return 2
+	}
+	return 1
+}
+
 // HasQueues reports whether the broker can be opened without creating it.
 func (s *Settings) HasQueues() bool { return s.OnActiveMQ() || s.OnPipes() || exists(s.Broker) }
 

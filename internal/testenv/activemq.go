@@ -66,7 +66,7 @@ func launchActiveMQ(t testing.TB, edits []string) *Service {
 	s.OpenWireURL = "tcp://127.0.0.1:" + openWirePort
 	s.args = []string{
 		// A heap that has to grow keeps pausing the broker; unused pages cost nothing.
-		java, "-Xms1g", "-Xmx1g", "-Xmn256m", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", classPath,
+		java, "-Xms1g", "-Xmx1g", "-Xmn600m", "-XX:+UseParallelGC", "-XX:-UsePerfData", "-cp", classPath,
 		"-Dactivemq.data=" + s.path("data"),
 		"-Dharvest.host=127.0.0.1",
 		"-Dharvest.stomp.port=" + stompPort,

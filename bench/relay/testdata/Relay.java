@@ -15,18 +15,20 @@ import javax.jms.Session;
 import org.apache.activemq.ActiveMQConnectionFactory;
 
 /**
- * Usage: Relay URL (FROM TO COUNT)...
+ * Usage: Relay URL BATCH (FROM TO COUNT)...
  *
  * Relays COUNT messages for each triple, and prints the nanoseconds from the
- * start to the last commit. Each message is a transaction of its own, which
+ * start to the last commit. Each BATCH messages are one transaction, which
  * gives the guarantee that Harvest gives: nothing lost or doubled in a crash.
  */
 public class Relay {
     private static final int THREADS = 4;
+    private static int batch;
 
     public static void main(String[] args) throws Exception {
         ActiveMQConnectionFactory factory = new ActiveMQConnectionFactory(args[0]);
-        for (int i = 1; i < args.length; i += 3) {
+        batch = Integer.parseInt(args[1]);
+        for (int i = 2; i < args.length; i += 3) {
             System.out.println(run(factory, args[i], args[i + 1], Integer.parseInt(args[i + 2])));
         }
     }
@@ -57,13 +59,18 @@ public class Relay {
             producer.setDeliveryMode(DeliveryMode.PERSISTENT);
             connection.start();
             long lastCommit = System.nanoTime();
+            int uncommitted = 0;
             while (left.get() > 0) {
-                BytesMessage message = (BytesMessage) consumer.receive(100);
+                BytesMessage message = (BytesMessage) consumer.receive(uncommitted > 0 ? 2 : 100);
                 if (message != null) {
                     producer.send(message);
+                    uncommitted++;
+                }
+                if (uncommitted == batch || message == null && uncommitted > 0) {
                     session.commit();
                     lastCommit = System.nanoTime();
-                    left.decrementAndGet();
+                    left.addAndGet(-uncommitted);
+                    uncommitted = 0;
                 }
             }
             return lastCommit;
