@@ -69,6 +69,10 @@ func ParseLine(text []byte) (*Record, error) {
 	start := d.json.InputOffset()
 	var line Line
 	if err := d.json.Decode(&line); err != nil {
+		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return nil, fmt.Errorf("it has a JSON %s in the wrong place: deleted is true or false, "+
+				"headers is an object of strings, and the other keys take strings", mistyped.Value)
+		}
 		return nil, err
 	}
 	if d.json.InputOffset()-start != int64(len(text)) {

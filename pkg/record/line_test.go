@@ -170,3 +170,10 @@ func FuzzParseLine(f *testing.F) {
 		}
 	})
 }
+
+func TestReaderTakesUTF16AsPowerShellWritesIt(t *testing.T) {
+	text := "\xFF\xFE" + strings.Join(strings.Split(`{"id":"a"}`+"\r\n", ""), "\x00") + "\x00"
+	if r, err := record.NewReader(strings.NewReader(text)).Read(); err != nil || r.ID != "a" {
+		t.Fatalf("got %+v, %v", r, err)
+	}
+}

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxLine leaves room for the largest body with its JSON escapes.
@@ -20,7 +23,8 @@ func Unreadable(raw []byte, cause error) *Record {
 	return &Record{Body: raw, Headers: map[string]string{headerUnreadable: cause.Error()}}
 }
 
-// Reader reads the line format. It skips blank lines and byte-order marks.
+// Reader reads the line format. It skips blank lines and byte-order marks,
+// and reads UTF-16 that starts with one.
 type Reader struct {
 	lines  *bufio.Scanner
 	number int
@@ -28,9 +32,25 @@ type Reader struct {
 
 // NewReader returns a Reader of in.
 func NewReader(in io.Reader) *Reader {
-	lines := bufio.NewScanner(in)
-	lines.Buffer(make([]byte, 256<<10), MaxLine)
+	const buffer = 256 << 10
+	lines := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(in, buffer), unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(make([]byte, buffer), MaxLine)
+	lines.Split(splitLines())
 	return &Reader{lines: lines}
+}
+
+// splitLines is bufio.ScanLines, except that it does not search a long line
+// from its start after every read.
+func splitLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
 // Read returns the next record, or io.EOF. A line that does not parse comes
