@@ -3,7 +3,6 @@ package e2e
 import (
 	"math/rand/v2"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -46,7 +45,7 @@ func (s *supervised) restart() {
 func TestNothingIsLostOrDoubledWhenEverythingIsKilled(t *testing.T) {
 	broker, database, search := testenv.StartActiveMQ(t), testenv.StartPostgres(t), services.OpenSearch(t).URL
 	w := newWorkspace(t).with("HARVEST_BROKER="+broker.URL, "HARVEST_DATABASE="+database.NewDatabase(t))
-	entries := madeUpRecords(4000, "Tides")
+	entries := madeUpRecords(4000)
 	w.zip("dump.zip", entries)
 
 	var stages []*supervised
@@ -91,7 +90,7 @@ func TestNothingIsLostOrDoubledWhenEverythingIsKilled(t *testing.T) {
 
 	w.equal("queues", w.depths(">"), map[string]int64{})
 	w.equal("documents", countWith("Tides", w.indexed(search+"/killed")), len(entries))
-	files := w.files("out")
+	files := w.files()
 	w.equal("files, and whole ones", []int{len(files), countWith("}\n", files)}, []int{len(entries), len(entries)})
 	w.mustHaveEachOnce("log.jsonl", entries)
 }
@@ -106,7 +105,7 @@ stages:
 
 func TestAKilledFlowCarriesOn(t *testing.T) {
 	w := newWorkspace(t)
-	entries := madeUpRecords(4000, "Tides")
+	entries := madeUpRecords(4000)
 	w.zip("dump.zip", entries)
 	w.write("flow.yaml", logFlow)
 
@@ -122,7 +121,7 @@ func TestAKilledFlowCarriesOn(t *testing.T) {
 	flow.restart()
 	w.mustExit(flow.process, 0)
 	w.mustHaveEachOnce("log.jsonl", entries)
-	w.equal("files", len(w.files("out")), len(entries))
+	w.equal("files", len(w.files()), len(entries))
 	w.equal("queues", w.depths(">"), map[string]int64{})
 }
 
@@ -141,7 +140,7 @@ func TestAnOutageHoldsTheWorkAndRejectsNothing(t *testing.T) {
 	w, search := newWorkspace(t), services.OpenSearch(t).URL
 	rmap, rmapURL := w.startRMap()
 	w = w.with("RMAP_URL=" + rmapURL)
-	entries := madeUpRecords(50, "Tides")
+	entries := madeUpRecords(50)
 	w.zip("dump.zip", entries)
 	w.write("flow.yaml", rmapFlow)
 
@@ -167,12 +166,31 @@ func TestAnOutageHoldsTheWorkAndRejectsNothing(t *testing.T) {
 	w.equal("queues", w.depths(">"), map[string]int64{})
 }
 
+func TestAKillRepeatsOnlyTheDepositsUnderWay(t *testing.T) {
+	w := newWorkspace(t)
+	rmap, rmapURL := w.startRMap()
+	w = w.with("HARVEST_RMAP_API_BASEURI="+rmapURL, "HARVEST_RMAP_API_AUTH_TOKEN=key:secret")
+	const total = 300
+	w.zip("dump.zip", madeUpRecords(total))
+	w.run(0, "extract-zip", "dump.zip")
+	w.run(0, "transform-xsl", "--drain", "--xslt-file", "crosswalks/dc-to-disco.xsl")
+
+	loader := &supervised{workspace: w, args: []string{"load-disco", "--drain", "--delay", "5"}}
+	loader.restart()
+	w.await("some deposits", func() bool { return rmap.Counts().Creates > 50 })
+	loader.restart()
+	w.mustExit(loader.process, 0)
+	if creates := rmap.Counts().Creates; creates < total || creates > total+1 {
+		t.Fatalf("%d deposits of %d records by one thread", creates, total)
+	}
+}
+
 func TestTheFirstSignalSettlesAndTheSecondLeaves(t *testing.T) {
 	w := newWorkspace(t)
 	rmap, rmapURL := w.startRMap()
 	w = w.with("HARVEST_RMAP_API_BASEURI="+rmapURL, "HARVEST_RMAP_API_AUTH_TOKEN=key:secret")
 	const total, discos = 500, "rmap.harvest.disco.transformed.xml.xsl.zip"
-	w.zip("dump.zip", madeUpRecords(total, "Tides"))
+	w.zip("dump.zip", madeUpRecords(total))
 	w.run(0, "extract-zip", "dump.zip")
 	w.run(0, "transform-xsl", "--drain", "--xslt-file", "crosswalks/dc-to-disco.xsl")
 
@@ -187,7 +205,10 @@ func TestTheFirstSignalSettlesAndTheSecondLeaves(t *testing.T) {
 	w.await("the loader to connect", func() bool {
 		return strings.Contains(w.run(0, "harvest", "queues", discos, "--json").stdout.String(), `"consumers":1`)
 	})
-	for signal := range slices.Values([]os.Signal{os.Interrupt, syscall.SIGTERM}) {
+	if stuck := w.run(1, "load-disco", "--drain", "--give-up-after", "300ms"); !strings.Contains(stuck.stderr.String(), "another consumer") {
+		t.Fatal(stuck.stderr.String())
+	}
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
 		w.check(loader.Process.Signal(signal))
 	}
 	w.mustExit(loader, 1)

@@ -79,7 +79,7 @@ func TestMainJobOnALaptop(t *testing.T) {
 	}
 	runFlow(3, tally.Counts{Unchanged: n, Added: 1})
 
-	documents, files := w.indexed(search+"/journals"), w.files("out")
+	documents, files := w.indexed(search+"/journals"), w.files()
 	w.equal("DiSCOs, documents and files", []int{len(rmap.Active()), len(documents), len(files)}, []int{n + 1, n + 1, n + 1})
 	for _, text := range []string{newTitle, "Salt & sand"} {
 		w.equal(text, []int{countWith(text, documents), countWith(text, files)}, []int{1, 1})
@@ -141,7 +141,7 @@ func TestMainJobAsSeparateBinaries(t *testing.T) {
 	}
 
 	w.equal("writes to RMap", rmap.Counts(), rmapstandin.Counts{Creates: n + 1, Updates: 1})
-	documents, files := w.indexed(search+"/separate"), w.files("out")
+	documents, files := w.indexed(search+"/separate"), w.files()
 	w.equal("documents and files", []int{len(documents), len(files)}, []int{n + 1, n + 1})
 	w.equal("changed", []int{countWith(newTitle, documents), countWith(newTitle, files)}, []int{1, 1})
 	w.equal("queues that hold anything", len(w.depths(">")), len(chains))

@@ -21,10 +21,10 @@ func dublinCore(id, title string) string {
 }
 
 // madeUpRecords returns count entries for an archive.
-func madeUpRecords(count int, title string) map[string]string {
+func madeUpRecords(count int) map[string]string {
 	entries := make(map[string]string)
 	for i := range count {
-		entries[fmt.Sprintf("%05d.xml", i)] = dublinCore(fmt.Sprint(i), title)
+		entries[fmt.Sprintf("%05d.xml", i)] = dublinCore(fmt.Sprint(i), "Tides")
 	}
 	return entries
 }
@@ -85,15 +85,15 @@ func (w *workspace) indexed(indexURL string) map[string]string {
 	return documents
 }
 
-// files returns the visible files in a folder, by name.
-func (w *workspace) files(dir string) map[string]string {
+// files returns the visible files in the folder out, by name.
+func (w *workspace) files() map[string]string {
 	w.Helper()
-	entries, err := os.ReadDir(w.path(dir))
+	entries, err := os.ReadDir(w.path("out"))
 	w.check(err)
 	files := make(map[string]string)
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), ".") {
-			content, err := os.ReadFile(filepath.Join(w.path(dir), entry.Name()))
+			content, err := os.ReadFile(filepath.Join(w.path("out"), entry.Name()))
 			w.check(err)
 			files[entry.Name()] = string(content)
 		}

@@ -109,3 +109,10 @@ func suggestFlag(command *cobra.Command, err error) error {
 	}
 	return fmt.Errorf("unknown flag %s%s", name, config.Suggest(name, names))
 }
+
+func oneArgument(command *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("usage: %s", command.UseLine())
+	}
+	return nil
+}

@@ -14,7 +14,7 @@ func (in *invocation) confirmCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "confirm SOURCE",
 		Short: "Let a source's held removals go ahead",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArgument,
 	}
 	return in.operate(command, func(ctx context.Context, op operation, args []string) error {
 		switch {

@@ -20,7 +20,7 @@ func (in *invocation) peekCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "peek QUEUE",
 		Short: "Show the messages in a queue or wildcard, and leave them there",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArgument,
 	}
 	limit := command.Flags().Uint("limit", 0, "show no more than this many; 0 is all")
 	return in.operate(command, func(_ context.Context, op operation, args []string) error {

@@ -18,7 +18,7 @@ func (in *invocation) putCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "put QUEUE",
 		Short: "Queue the records on standard input, one JSON object per line",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArgument,
 	}
 	return in.operate(command, func(ctx context.Context, op operation, args []string) error {
 		if err := queue.CheckName(args[0]); err != nil {

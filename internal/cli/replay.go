@@ -22,7 +22,7 @@ func (in *invocation) replayCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "replay QUEUE",
 		Short: "Send the rejects in an error queue or wildcard back to the queues they came from",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArgument,
 	}
 	to := command.Flags().String("to", "", "send them to this queue instead")
 	return in.operate(command, func(ctx context.Context, op operation, args []string) error {
@@ -51,6 +51,15 @@ func (op operation) replayAll(ctx context.Context, broker queue.Broker, pattern,
 		r := replay{From: q.Name, to: to}
 		problems = append(problems, r.run(ctx, op.intake, broker, q),
 			op.result(r, fmt.Sprintf("Replayed %s from %s.", plural(r.Replayed, "record"), q.Name)))
+		if r.Kept == 0 {
+			continue
+		}
+		kept := fmt.Errorf("%s: kept %s that came from no queue, as a source's rejects do; --to moves them", q.Name, plural(r.Kept, "message"))
+		if queue.IsWildcard(pattern) {
+			fmt.Fprintln(op.Stderr, kept)
+		} else {
+			problems = append(problems, kept)
+		}
 	}
 	if !found {
 		fmt.Fprintf(op.Stderr, "There is nothing to replay in %s.\n", pattern)
@@ -88,10 +97,7 @@ func (r *replay) run(ctx, intake context.Context, broker queue.Broker, q queue.I
 			return err
 		}
 	}
-	switch {
-	case r.Kept > 0:
-		return fmt.Errorf("%s: kept %s that came from no queue; give --to", q.Name, plural(r.Kept, "message"))
-	case q.AtLeast:
+	if q.AtLeast {
 		return fmt.Errorf("%s: the broker could not count all its messages; replay again for the rest", q.Name)
 	}
 	return nil

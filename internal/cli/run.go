@@ -17,7 +17,7 @@ func (in *invocation) runCommand(kinds []stage.Kind) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run FLOW",
 		Short: "Run a flow until its sources are done and its queues are empty",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArgument,
 	}
 	force := command.Flags().Bool("force", false, "write unchanged records again, in every sink")
 	shared := declareShared(command, stores.Defaults())
@@ -25,6 +25,9 @@ func (in *invocation) runCommand(kinds []stage.Kind) *cobra.Command {
 		read, err := in.resolve(shared, command, args[0])
 		if err != nil {
 			return err
+		}
+		if shared.OnActiveMQ() && !read.IsNamed {
+			return badUsage(fmt.Errorf("%s: on ActiveMQ a flow needs a name that no other flow on the broker has", args[0]))
 		}
 		stages, err := read.Build(kinds)
 		if err != nil {

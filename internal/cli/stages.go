@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,20 +84,29 @@ func (in *invocation) runOpened(ctx context.Context, shared *stores.Settings, st
 
 // showProgress draws on a terminal, unless the stages of a pipe would share it.
 func (in *invocation) showProgress(stderr *switchedWriter, shared *stores.Settings, stages []*runner.Stage) (end func()) {
-	file, isFile := in.Stderr.(*os.File)
-	if !isFile || !term.IsTerminal(int(file.Fd())) || shared.OnPipes() {
+	if terminalWidth(in.Stderr) == 0 || shared.OnPipes() {
 		return func() {}
 	}
 	tallies := make([]*tally.Tally, len(stages))
 	for i, s := range stages {
 		tallies[i] = s.Tally
 	}
-	progress := tally.ShowProgress(file, tallies)
+	progress := tally.ShowProgress(in.Stderr, tallies)
 	stderr.switchTo(progress)
 	return func() {
-		stderr.switchTo(file)
+		stderr.switchTo(in.Stderr)
 		progress.Close()
 	}
+}
+
+// terminalWidth is zero for what is no terminal.
+func terminalWidth(out io.Writer) int {
+	if file, isFile := out.(*os.File); isFile {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
+			return cmp.Or(width, 80)
+		}
+	}
+	return 0
 }
 
 // switchedWriter lets the log move above the progress lines and back.
@@ -127,7 +137,8 @@ func (in *invocation) report(out io.Writer, stages []*runner.Stage) (rejected in
 		}
 	}
 	if !in.asJSON {
-		err = tally.WriteTable(out, rows)
+		width := terminalWidth(out)
+		err = tally.WriteTable(out, rows, width > 0 && width < tally.TableWidth)
 	}
 	return rejected, err
 }

@@ -21,6 +21,8 @@ import (
 // Flow is a flow file that has been read but not yet built.
 type Flow struct {
 	Name string
+	// IsNamed says that Name was given, rather than taken from the file's name.
+	IsNamed bool
 	// Dir is the folder that the file's paths are relative to.
 	Dir string
 
@@ -40,7 +42,7 @@ func Read(path string, process config.Set, getenv func(string) string) (*Flow, e
 	for _, entry := range doc.entries(root, "a flow") {
 		switch entry.key {
 		case "name":
-			f.Name, namedAt = doc.text(entry.value), entry.value
+			f.Name, f.IsNamed, namedAt = doc.text(entry.value), true, entry.value
 		case "stages":
 			f.stages = entry.value
 		default:
@@ -48,7 +50,7 @@ func Read(path string, process config.Set, getenv func(string) string) (*Flow, e
 		}
 	}
 	if err := queue.CheckSegment(f.Name); err != nil {
-		doc.complain(namedAt, "the flow's name is part of its queues' names: %v", err)
+		doc.complain(namedAt, "give the flow a name that can be part of a queue's: %v", err)
 	}
 	if f.stages == nil {
 		doc.complain(root, "the flow has no stages")

@@ -46,7 +46,7 @@ func (f *Flow) wire(nodes []*node) {
 		}
 		// Any format: what was queued before a content-type changed is still read.
 		n.Wiring.Input = queue.InFlow("*", f.Name, n.Name)
-		n.Wiring.SourceName = f.Name + "." + n.Name
+		n.Wiring.SourceName, n.Wiring.Sources = f.Name+"."+n.Name, g.sources[n]
 		n.Wiring.Route = func(input string) runner.Route {
 			if n.Kind.Role == stage.RoleSource {
 				input = queue.InFlow(g.formats[n], f.Name, n.Name)

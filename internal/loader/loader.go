@@ -24,6 +24,8 @@ type Loader struct {
 	// Force rewrites unchanged records.
 	Force   bool
 	Outages outage.Policy
+	// Claim is told of each target that is found, and may refuse it.
+	Claim func(registry.Target) error
 
 	target   stage.Target
 	targetID registry.Target
@@ -53,6 +55,9 @@ func (l *Loader) findTarget(ctx, patient context.Context) error {
 		if err != nil {
 			return err
 		}
+		if err := l.Claim(id); err != nil {
+			return err
+		}
 		if rebuilt {
 			l.Outages.Log.Warn("the target has been rebuilt; it fills again as the sources are run", "target", target.Address)
 		}
@@ -68,13 +73,16 @@ func holdUnlessPanic(err error) error {
 	return outage.Mark(err)
 }
 
+// stopGrace is how long a batch may take before a request to stop ends it between writes.
+const stopGrace = 5 * time.Second
+
 // finish steps through work until it is done.
 func (l *Loader) finish(ctx, patient context.Context, work registry.Work) (total registry.Progress, err error) {
 	_, canFind := l.Sink.(stage.Finder)
-	options := registry.Options{CanFind: canFind, Force: l.Force}
 	writer := &writer{sink: l.Sink, threads: l.Threads, maxChanges: max(1, l.target.MaxChanges)}
+	options := registry.Options{CanFind: canFind, Force: l.Force, MaxWrites: writer.threads * writer.maxChanges}
 	waiter := outage.Waiter{Policy: l.Outages}
-	lastProgress := time.Now()
+	began, lastProgress := time.Now(), time.Now()
 
 	var failure error
 	for {
@@ -95,7 +103,10 @@ func (l *Loader) finish(ctx, patient context.Context, work registry.Work) (total
 		if work.IsDone() {
 			return total, nil
 		}
-		if len(work.Writes) == 0 {
+		if patient.Err() != nil && time.Since(began) > stopGrace {
+			return total, patient.Err()
+		}
+		if work.IsWaiting() {
 			failure = awaitOtherWorker(lastProgress)
 		}
 		if failure != nil {

@@ -9,7 +9,7 @@ import (
 )
 
 // A filter may remove this many of a source's records, or one in every
-// removableShare, before somebody has to confirm it.
+// removableShare of its documents, before somebody has to confirm it.
 const (
 	removableCount = 10
 	removableShare = 10
@@ -21,8 +21,8 @@ const (
 
 // filterTally counts the removals lately let through for one source.
 type filterTally struct {
-	removed int64
-	last    time.Time
+	records, documents int64
+	last               time.Time
 }
 
 // HeldError says that a filter would remove too much of a source.
@@ -67,9 +67,9 @@ func (l *Loader) releaseSmallRemovals(ctx context.Context) (tooLarge []HeldError
 	}
 	for _, held := range waiting {
 		tally := l.tallyOf(held.Source)
-		if removing := tally.removed + held.Records; removing > removableCount {
-			needed := removing*removableShare - tally.removed
-			count, err := l.Registry.CountRecords(ctx, l.targetID, held.Source, needed)
+		if tally.records+held.Records > removableCount {
+			needed := (tally.documents+held.Documents)*removableShare - tally.documents
+			count, err := l.Registry.CountDocuments(ctx, l.targetID, held.Source, needed)
 			if err != nil {
 				return nil, err
 			}
@@ -78,11 +78,10 @@ func (l *Loader) releaseSmallRemovals(ctx context.Context) (tooLarge []HeldError
 				continue
 			}
 		}
-		released, err := l.Registry.Confirm(ctx, l.targetID, held.Source)
-		if err != nil {
+		if _, err := l.Registry.Confirm(ctx, l.targetID, held.Source); err != nil {
 			return nil, err
 		}
-		tally.removed, tally.last = tally.removed+released, time.Now()
+		*tally = filterTally{tally.records + held.Records, tally.documents + held.Documents, time.Now()}
 	}
 	return tooLarge, nil
 }

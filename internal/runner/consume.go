@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -98,6 +99,11 @@ type pipeline struct {
 
 	batchSize atomic.Int64
 	inFlight  atomic.Int64
+
+	// These belong to receiveAll.
+	lastMoved time.Time
+	lastDepth int64
+	hasWarned bool
 }
 
 type handledBatch struct {
@@ -131,7 +137,7 @@ func (p *pipeline) flow(ctx, intact context.Context) (err error) {
 
 // receiveAll sends an empty batch to say that the stage is idle.
 func (p *pipeline) receiveAll(healthy context.Context, received chan<- queue.Batch) error {
-	for p.intake.Err() == nil && healthy.Err() == nil {
+	for p.lastMoved = time.Now(); p.intake.Err() == nil && healthy.Err() == nil; {
 		mayEnd := !p.Wiring.StaysUp && p.fed.Err() != nil
 		next, err := p.receive(healthy, mayEnd)
 		switch {
@@ -141,6 +147,7 @@ func (p *pipeline) receiveAll(healthy context.Context, received chan<- queue.Bat
 			return err
 		case len(next.Messages) > 0:
 			p.inFlight.Add(1)
+			p.lastMoved = time.Now()
 		case p.inFlight.Load() > 0 || p.intake.Err() != nil:
 			continue
 		case mayEnd:
@@ -150,6 +157,7 @@ func (p *pipeline) receiveAll(healthy context.Context, received chan<- queue.Bat
 			continue
 		default:
 			p.hasWorked.Store(true)
+			p.lastMoved = time.Now()
 		}
 		select {
 		case received <- next:
@@ -163,7 +171,7 @@ func (p *pipeline) receiveAll(healthy context.Context, received chan<- queue.Bat
 func (p *pipeline) receive(healthy context.Context, mayEnd bool) (queue.Batch, error) {
 	parent, wait := p.fed, idleAfter
 	if mayEnd {
-		parent, wait = p.intake, emptyCheckAfter
+		parent, wait = p.intake, min(emptyCheckAfter+time.Since(p.lastMoved)/10, idleAfter)
 	} else if p.Wiring.StaysUp {
 		parent = p.intake
 	}
@@ -182,12 +190,24 @@ func (p *pipeline) receive(healthy context.Context, mayEnd bool) (queue.Batch, e
 // stage may hold messages and die, or the broker may be slow.
 func (p *pipeline) isInputEmpty() (bool, error) {
 	queues, err := p.Broker.Queues(p.intake, p.Wiring.Input)
+	var depth int64
 	for _, q := range queues {
-		if q.Depth > 0 {
-			return false, err
-		}
+		depth += q.Depth
 	}
-	return err == nil, err
+	if err != nil || depth == 0 {
+		return err == nil, err
+	}
+	if depth != p.lastDepth {
+		p.lastDepth, p.lastMoved = depth, time.Now()
+	}
+	switch stuckFor := time.Since(p.lastMoved); {
+	case p.outages.Patience > 0 && stuckFor > p.outages.Patience:
+		return false, fmt.Errorf("gave up (give-up-after is %s): another consumer holds the last %d messages", p.outages.Patience, depth)
+	case stuckFor > 5*idleAfter && !p.hasWarned:
+		p.hasWarned = true
+		p.log.Info("waiting for another consumer, which holds the last messages", "messages", depth)
+	}
+	return false, nil
 }
 
 // handleAll lets a batch run to its end even if the broker has failed, since a

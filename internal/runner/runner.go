@@ -28,6 +28,8 @@ type Runner struct {
 	Patience time.Duration
 	// Connections is the most consumers that a transform may use, at least one.
 	Connections int
+
+	claims sync.Map
 }
 
 // ErrStopped is the error of a stage that was stopped before its work was done.

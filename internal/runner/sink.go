@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"harvest/internal/loader"
@@ -28,7 +29,7 @@ func (r *run) runSink(ctx context.Context, sink stage.Sink) error {
 	}
 	defer worker.Close()
 	s := &sinker{run: r, loader: &loader.Loader{
-		Sink: sink, Registry: worker, Threads: r.Work.Threads, Force: r.Sink.Force, Outages: r.outages,
+		Sink: sink, Registry: worker, Threads: r.Work.Threads, Force: r.Sink.Force, Outages: r.outages, Claim: r.claim,
 	}}
 	if err := r.consume(ctx, s, 1); err != nil {
 		return err
@@ -37,6 +38,22 @@ func (r *run) runSink(ctx context.Context, sink stage.Sink) error {
 		return err
 	}
 	return s.unmadeRemovals()
+}
+
+// claim keeps two sinks from loading one source into one target, where each
+// would take the other's documents for leftovers.
+func (r *run) claim(target registry.Target) error {
+	type claim struct {
+		target registry.Target
+		source string
+	}
+	for _, source := range r.Wiring.Sources {
+		if first, _ := r.claims.LoadOrStore(claim{target, source}, r.Name); first != r.Name {
+			return fmt.Errorf("stage %s loads the records of %s into the same target; "+
+				"give each its own, or let one sink read both inputs with a list in from", first, source)
+		}
+	}
+	return nil
 }
 
 func (s *sinker) handle(ctx context.Context, messages []queue.Message) (settlement, error) {

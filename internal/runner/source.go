@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"harvest/internal/batch"
 	"harvest/internal/guard"
@@ -18,8 +19,9 @@ type sourceOutput struct {
 	*run
 	// worker is nil without a database. Records then get their versions from
 	// their dates, when they enter the next stage.
-	worker   *registry.Worker
-	gatherer *batch.Gatherer[found]
+	worker      *registry.Worker
+	gatherer    *batch.Gatherer[found]
+	warnOfStale sync.Once
 }
 
 // found is a record that a source has read.
@@ -45,7 +47,7 @@ func (r *run) runSource(ctx context.Context, source stage.Source) (err error) {
 func (o *sourceOutput) Emit(r *record.Record) error { return o.Reject(r, nil) }
 
 func (o *sourceOutput) Reject(r *record.Record, cause error) error {
-	r.Source = cmp.Or(o.Source.Name, r.Source, o.Wiring.SourceName)
+	r.Source = cmp.Or(o.Source.Name, r.Source, o.Wiring.SourceName, o.Name)
 	if !r.Deleted {
 		r.ContentType = cmp.Or(r.ContentType, o.Output.ContentType)
 	}
@@ -69,19 +71,11 @@ func (o *sourceOutput) deliver(ctx context.Context, items []found) error {
 			records = append(records, item.record)
 		}
 	}
-	admitted, err := o.admit(ctx, records)
-	if err != nil {
+	if err := o.admit(ctx, records); err != nil {
 		return err
 	}
-	s.counts.Stale = len(records) - len(admitted)
-	for _, r := range admitted {
-		if r.Deleted {
-			s.counts.Deleted++
-		} else {
-			s.counts.Passed++
-			s.counts.Outputs++
-		}
-		o.send(&s, "", r)
+	for _, r := range records {
+		o.settle(&s, r)
 	}
 	if err := o.outages.Retry(o.intake, func() error { return o.Broker.Send(ctx, s.messages) }); err != nil {
 		return err
@@ -90,20 +84,38 @@ func (o *sourceOutput) deliver(ctx context.Context, items []found) error {
 	return nil
 }
 
-// admit gives records their versions, and leaves out the stale ones.
-func (o *sourceOutput) admit(ctx context.Context, records []*record.Record) (admitted []*record.Record, err error) {
+// admit gives versions to the records that are to be sent, if there is a database.
+func (o *sourceOutput) admit(ctx context.Context, records []*record.Record) error {
 	if o.worker == nil {
-		return records, nil
+		return nil
 	}
-	var versions []record.Version
-	err = o.outages.Retry(o.intake, func() (err error) {
-		versions, err = o.worker.Admit(ctx, records, o.Source.AllowOlder)
+	return o.outages.Retry(o.intake, func() error {
+		versions, err := o.worker.Admit(ctx, records, o.Source.AllowOlder)
+		for i, version := range versions {
+			records[i].Version = version
+		}
 		return err
 	})
-	for i, version := range versions {
-		if records[i].Version = version; !version.IsZero() {
-			admitted = append(admitted, records[i])
-		}
+}
+
+func (o *sourceOutput) settle(s *settlement, r *record.Record) {
+	isAdmitted := !r.Version.IsZero() || o.worker == nil && !r.Filtered
+	switch {
+	case r.Filtered:
+		s.counts.Filtered++
+	case !isAdmitted:
+		s.counts.Stale++
+		o.warnOfStale.Do(func() {
+			o.log.Warn("records dated before the copies last read from their source are stale; allow-older sends them",
+				"source", r.Source, "first", r.ID, "date", r.Date)
+		})
+	case r.Deleted:
+		s.counts.Deleted++
+	default:
+		s.counts.Passed++
+		s.counts.Outputs++
 	}
-	return admitted, err
+	if isAdmitted {
+		o.send(s, "", r)
+	}
 }

@@ -67,8 +67,10 @@ type Wiring struct {
 	After []*Stage
 	// StaysUp keeps it waiting when its input is empty.
 	StaysUp bool
-	// SourceName is for records to which neither source nor settings give one.
+	// SourceName is the flow and stage, or empty for a lone stage.
 	SourceName string
+	// Sources names the source stages upstream, in a flow.
+	Sources []string
 }
 
 // Route is a set of destinations.
@@ -113,7 +115,8 @@ func (s *Stage) Open(ctx context.Context, log *slog.Logger) (err error) {
 	if len(s.Source.Name) > record.MaxSource {
 		return fmt.Errorf("source-name has more than %d bytes", record.MaxSource)
 	}
-	s.opened, err = s.Kind.Open(ctx, s.own, stage.Env{Log: log.With("stage", s.Name), Threads: s.Work.Threads})
+	s.opened, err = s.Kind.Open(ctx, s.own, stage.Env{Log: log.With("stage", s.Name), Threads: s.Work.Threads,
+		SourceName: cmp.Or(s.Source.Name, s.Wiring.SourceName)})
 	if err != nil {
 		s.opened = nil
 	}

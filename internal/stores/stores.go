@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -34,9 +35,19 @@ func Defaults() Settings { return Settings{GiveUpAfter: 5 * time.Minute} }
 // StateDir is the folder for Harvest's own files, beside a flow or in the working directory.
 func StateDir(dir string) string { return filepath.Join(dir, ".harvest") }
 
+// mistypedServer matches what must not be taken for a file's name, which is
+// shown and would be created: host:port, user:password@host, or scheme:rest.
+var mistypedServer = regexp.MustCompile(`:\d+($|[/,?])|:.*@|(^|/)(stomp|tcp|jdbc|postgres)[a-z+]*:|\b(host|password)=`)
+
 // Resolve fills in the default files under dir, and checks the addresses.
 // An error is bad usage.
 func (s *Settings) Resolve(dir string) error {
+	if !s.OnActiveMQ() && mistypedServer.MatchString(s.Broker) {
+		return errors.New("broker looks like a server, but lacks its scheme: write stomp://user:password@host:61613")
+	}
+	if registry.IsFile(s.Database) && mistypedServer.MatchString(s.Database) {
+		return errors.New("database looks like a server, but lacks its scheme: write postgres://user:password@host:5432/name")
+	}
 	if s.Broker == "" {
 		s.Broker = filepath.Join(StateDir(dir), "queues.db")
 	}

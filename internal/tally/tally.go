@@ -4,6 +4,7 @@ package tally
 import (
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"text/tabwriter"
 )
@@ -66,21 +67,32 @@ func (t *Tally) Row() Row {
 	return Row{Stage: t.Stage, Inputs: t.counts.Inputs(), Counts: t.counts}
 }
 
-// WriteTable writes the table that ends a run.
-func WriteTable(out io.Writer, rows []Row) error {
+// TableWidth is about how many characters the whole table needs.
+const TableWidth = 110
+
+// WriteTable writes the table that ends a run. A narrow one leaves out the
+// columns that are zero throughout.
+func WriteTable(out io.Writer, rows []Row, narrow bool) error {
+	isShown := func(column int) bool {
+		return !narrow || slices.ContainsFunc(rows, func(row Row) bool { return *row.columns()[column] != 0 })
+	}
 	nameWidth := len("stage")
 	for _, row := range rows {
 		nameWidth = max(nameWidth, len(row.Stage))
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 0, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(table, "%-*s\t  inputs\t", nameWidth, "stage")
-	for _, heading := range headings {
-		fmt.Fprintf(table, "  %s\t", heading)
+	for i, heading := range headings {
+		if isShown(i) {
+			fmt.Fprintf(table, "  %s\t", heading)
+		}
 	}
 	for _, row := range rows {
 		fmt.Fprintf(table, "\n%-*s\t  %d\t", nameWidth, row.Stage, row.Inputs)
-		for _, column := range row.columns() {
-			fmt.Fprintf(table, "  %d\t", *column)
+		for i, column := range row.columns() {
+			if isShown(i) {
+				fmt.Fprintf(table, "  %d\t", *column)
+			}
 		}
 	}
 	fmt.Fprintln(table)

@@ -21,6 +21,8 @@ CREATE TABLE record (
     complete_as_of bigint NOT NULL,
     complete_stamp bigint NOT NULL,
     clear_up       bigint NOT NULL,
+    filtered_parts bigint NOT NULL,
+    held_documents bigint NOT NULL,
     PRIMARY KEY (origin, source, target)
 ) WITH (fillfactor = 70);
 CREATE INDEX record_clear_up ON record (target, clear_up, source) WHERE clear_up <> 0;
@@ -44,12 +46,13 @@ CREATE TABLE document (
 CREATE INDEX document_source_origin ON document (origin, source, target);
 
 CREATE TABLE part (
-    target bigint NOT NULL,
-    source text   NOT NULL COLLATE "C",
-    origin text   NOT NULL COLLATE "C",
-    as_of  bigint NOT NULL,
-    stamp  bigint NOT NULL,
-    parts  text   NOT NULL,
+    target   bigint NOT NULL,
+    source   text   NOT NULL COLLATE "C",
+    origin   text   NOT NULL COLLATE "C",
+    as_of    bigint NOT NULL,
+    stamp    bigint NOT NULL,
+    parts    text   NOT NULL,
+    filtered bigint NOT NULL,
     PRIMARY KEY (origin, source, target, as_of, stamp)
 );
 

@@ -17,6 +17,8 @@ CREATE TABLE record (
     complete_as_of INTEGER NOT NULL,
     complete_stamp INTEGER NOT NULL,
     clear_up       INTEGER NOT NULL,
+    filtered_parts INTEGER NOT NULL,
+    held_documents INTEGER NOT NULL,
     PRIMARY KEY (target, source, origin)
 ) WITHOUT ROWID;
 CREATE INDEX record_clear_up ON record (target, clear_up, source) WHERE clear_up <> 0;
@@ -40,12 +42,13 @@ CREATE TABLE document (
 CREATE INDEX document_source_origin ON document (target, source, origin);
 
 CREATE TABLE part (
-    target INTEGER NOT NULL,
-    source TEXT    NOT NULL,
-    origin TEXT    NOT NULL,
-    as_of  INTEGER NOT NULL,
-    stamp  INTEGER NOT NULL,
-    parts  TEXT    NOT NULL,
+    target   INTEGER NOT NULL,
+    source   TEXT    NOT NULL,
+    origin   TEXT    NOT NULL,
+    as_of    INTEGER NOT NULL,
+    stamp    INTEGER NOT NULL,
+    parts    TEXT    NOT NULL,
+    filtered INTEGER NOT NULL,
     PRIMARY KEY (target, source, origin, as_of, stamp)
 ) WITHOUT ROWID;
 

@@ -8,6 +8,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"harvest/internal/cli"
@@ -43,6 +44,7 @@ func RunOperator(ctx context.Context, p Process, kinds ...stage.Kind) int {
 // withSignals lets the first signal settle the work in hand. The second ends
 // the process at once, which every store is built to survive.
 func withSignals(run func(context.Context, Process) int) int {
+	tuneCollector()
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	stop, code := make(chan struct{}), make(chan int, 2)
@@ -57,4 +59,12 @@ func withSignals(run func(context.Context, Process) int) int {
 			Args: os.Args[1:], Getenv: os.Getenv, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Stop: stop})
 	}()
 	return <-code
+}
+
+// tuneCollector spends memory on speed. A stage keeps little alive but
+// allocates fast, so by default Go would collect many times a second.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
 }

@@ -83,16 +83,16 @@ func (s *step) loadClearUps(ctx context.Context) (due []clearUp, err error) {
 	return due, nil
 }
 
-// leftoversOf picks the documents to be removed now. If a filter would take
-// all of them, it holds them until the size of the whole removal is known.
+// leftoversOf picks the documents to be removed now. If a filter is behind
+// it, it holds them until the size of the whole removal is known.
 func (s *step) leftoversOf(row *recordRow, owned []*documentRow) (older []*documentRow) {
 	for _, d := range owned {
 		if d.version.Before(row.complete) {
 			older = append(older, d)
 		}
 	}
-	if row.clearUp == clearUpFiltered && len(older) > 0 && len(older) == len(owned) {
-		row.clearUp = clearUpHeld
+	if row.clearUp == clearUpFiltered && len(older) > 0 {
+		row.clearUp, row.heldDocuments = clearUpHeld, int64(len(older))
 		s.records.put(row)
 		return nil
 	}

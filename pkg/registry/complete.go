@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 
 	"harvest/pkg/record"
@@ -18,56 +19,53 @@ func (s *step) completeVersions(ctx context.Context) error {
 	if _, err := s.parts.load(ctx, s.tx, partsByOwner, owners); err != nil {
 		return err
 	}
-	covered := make(map[partKey]coverage)
+	covered := make(map[*partRow]coverage)
 	for _, r := range s.arrivals {
-		row := s.recordOf(ownerOf(r))
-		if !row.complete.Before(r.Version) {
-			continue
+		if row := s.recordOf(ownerOf(r)); row.complete.Before(r.Version) {
+			if err := s.addPart(covered, row, r); err != nil {
+				return err
+			}
 		}
-		isWhole, err := s.cover(covered, r)
-		if err != nil {
-			return err
-		}
-		if isWhole {
-			s.raiseComplete(row, r)
-		}
-	}
-	for key, parts := range covered {
-		s.parts.put(&partRow{target: s.target, partKey: key, parts: parts.String()})
 	}
 	for part := range s.parts.all {
 		if !s.records.get(part.owner).complete.Before(part.version) {
 			s.parts.remove(part)
+		} else if parts, changed := covered[part]; changed {
+			part.parts = parts.String()
 		}
 	}
 	return nil
 }
 
-// cover adds r's part to those of its version.
-func (s *step) cover(covered map[partKey]coverage, r *record.Record) (isWhole bool, err error) {
+// addPart keeps the coverage of each version decoded in covered.
+func (s *step) addPart(covered map[*partRow]coverage, row *recordRow, r *record.Record) error {
+	var filtered int64
+	if r.Filtered {
+		filtered = 1
+	}
 	if r.Part == "" {
-		return true, nil
+		s.raiseComplete(row, r.Version, filtered)
+		return nil
 	}
-	key := partKey{ownerOf(r), r.Version}
-	if covered[key] == nil {
-		covered[key] = coverage{}
-		if stored := s.parts.get(key); stored != nil {
-			if covered[key], err = parseCoverage(stored.parts); err != nil {
-				return false, err
-			}
-		}
-	}
+	key := partKey{row.owner, r.Version}
+	part := cmp.Or(s.parts.get(key), &partRow{target: s.target, partKey: key, parts: coverage{}.String()})
+	part.filtered += filtered
+	s.parts.put(part)
+
 	steps, err := r.Part.Steps()
-	if err != nil {
-		return false, err
+	if covered[part] == nil && err == nil {
+		covered[part], err = parseCoverage(part.parts)
 	}
-	return covered[key].add(steps), nil
+	if err == nil && covered[part].add(steps) {
+		s.raiseComplete(row, r.Version, part.filtered)
+	}
+	return err
 }
 
-func (s *step) raiseComplete(row *recordRow, last *record.Record) {
-	row.complete = last.Version
+func (s *step) raiseComplete(row *recordRow, version record.Version, filteredParts int64) {
+	row.complete, row.filteredParts = version, filteredParts
 	switch {
-	case !last.Filtered:
+	case filteredParts == 0:
 		row.clearUp = clearUpDue
 	case row.clearUp != clearUpConfirmed:
 		row.clearUp = clearUpFiltered

@@ -21,6 +21,8 @@ func (s *step) decide(o offer) error {
 	}
 	isOwner := d.owner == ownerOf(r)
 	switch {
+	case s.deferred[r.ID]:
+		s.next.backlog = append(s.next.backlog, o)
 	case s.isBusy(d):
 		s.next.offers = append(s.next.offers, o)
 	case s.mustFind(d):
@@ -34,13 +36,16 @@ func (s *step) decide(o offer) error {
 		return s.standBy(o, d)
 	case isOwner && r.Version == d.version && r.Part != d.part && o.digest != d.digest:
 		s.reject(o.index, fmt.Errorf("record %s yields two different documents with the id %s", r.OriginID(), r.ID))
-	case s.targetHolds(d, o.digest) && !(s.Force && isOwner):
+	case s.targetHolds(d, o.digest) && (!s.Force || !isOwner):
 		verdict := Unchanged
 		if !d.isOwned() {
 			verdict = Added
 		}
 		s.adopt(d, r, o.index)
 		s.conclude(o, verdict)
+	case s.MaxWrites > 0 && len(s.next.Writes) >= s.MaxWrites:
+		s.deferred[r.ID] = true
+		s.next.backlog = append(s.next.backlog, o)
 	default:
 		s.put(d, r, o.digest).offer = &o
 	}
@@ -78,7 +83,7 @@ func (s *step) standBy(o offer, d *documentRow) error {
 	r := o.record
 	if r.Source != d.source && o.digest != d.digest {
 		s.reject(o.index, fmt.Errorf("the id %s belongs to source %q, and source %q gives it other content: "+
-			"if they are the same source, give both one source-name; if not, give one an id-prefix", r.ID, d.source, r.Source))
+			"if they are the same source, set source-name to %[2]q; if not, give one an id-prefix", r.ID, d.source, r.Source))
 		return nil
 	}
 	claim := claimOf(r)

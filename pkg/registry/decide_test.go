@@ -54,10 +54,10 @@ var scenarios = map[string]struct {
 		{whole("a", 1, "x"), Added},
 		{part("a", 2, "1/2", "a#1", "x"), Added}, {part("a", 2, "2/2", "a#2", "bad"), Rejected},
 	}, documents{"a": "x", "a#1": "x"}},
-	"a branch that now filters loses its document": {[]arrival{
+	"what a branch now filters is held, whichever part comes last": {[]arrival{
 		{part("a", 1, "1/2", "a#1", "x"), Added}, {part("a", 1, "2/2", "a#2", "y"), Added},
-		{part("a", 2, "1/2", "a#1", "x"), Unchanged}, {filtered("a", 2, "2/2"), Filtered},
-	}, documents{"a#1": "x"}},
+		{filtered("a", 2, "2/2"), Filtered}, {part("a", 2, "1/2", "a#1", "x"), Unchanged},
+	}, documents{"a#1": "x", "a#2": "y"}},
 	"a refusal keeps the earlier document": {[]arrival{
 		{whole("a", 1, "x"), Added}, {whole("a", 2, "bad"), Rejected}, {whole("a", 3, "x"), Unchanged},
 	}, documents{"a": "x"}},
@@ -151,9 +151,9 @@ func TestAFilteredRecordIsHeldUntilConfirmedOrBack(t *testing.T) {
 		worker := g.newWorker()
 		held, err := worker.Held(context.Background(), g.id)
 		check(t, err)
-		count, err := worker.CountRecords(context.Background(), g.id, "s", 100)
+		count, err := worker.CountDocuments(context.Background(), g.id, "s", 100)
 		check(t, err)
-		if !slices.Equal(held, []Held{{Source: "s", Records: 2}}) || count != 3 {
+		if !slices.Equal(held, []Held{{Source: "s", Records: 2, Documents: 2}}) || count != 3 {
 			t.Fatalf("held %v of %d", held, count)
 		}
 

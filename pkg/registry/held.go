@@ -5,11 +5,14 @@ import (
 	"database/sql"
 )
 
-// Held is the number of a source's records that a filter would remove from a
-// target, and that stay there until they are confirmed.
+// Held is what a filter would remove of one source from a target. It stays
+// there until it is confirmed.
 type Held struct {
-	Source  string
+	Source string
+	// Records counts those filtered out, wherever in a flow that was.
 	Records int64
+	// Documents counts what they used to yield.
+	Documents int64
 }
 
 // Held lists the removals that wait in target, by source.
@@ -18,18 +21,18 @@ func (w *Worker) Held(ctx context.Context, target Target) (held []Held, err erro
 		return tx.query(ctx, func(rows *sql.Rows) error {
 			held = append(held, Held{})
 			last := &held[len(held)-1]
-			return rows.Scan(&last.Source, &last.Records)
-		}, `SELECT source, count(*) FROM record WHERE target = $1 AND clear_up <> 0 AND clear_up = $2
+			return rows.Scan(&last.Source, &last.Records, &last.Documents)
+		}, `SELECT source, sum(CASE WHEN filtered_parts < held_documents THEN filtered_parts ELSE held_documents END),
+			sum(held_documents) FROM record WHERE target = $1 AND clear_up <> 0 AND clear_up = $2
 			GROUP BY source ORDER BY source`, target, clearUpHeld)
 	})
 	return held, err
 }
 
-// CountRecords counts the records of source that have documents in target,
-// but stops at limit.
-func (w *Worker) CountRecords(ctx context.Context, target Target, source string, limit int64) (count int64, err error) {
+// CountDocuments counts the documents of source in target, but stops at limit.
+func (w *Worker) CountDocuments(ctx context.Context, target Target, source string, limit int64) (count int64, err error) {
 	err = w.transact(ctx, func(tx transaction) error {
-		return tx.QueryRowContext(ctx, `SELECT count(*) FROM (SELECT DISTINCT origin FROM document
+		return tx.QueryRowContext(ctx, `SELECT count(*) FROM (SELECT 1 FROM document
 			WHERE target = $1 AND source = $2 AND origin <> '' LIMIT $3) counted`, target, source, limit).Scan(&count)
 	})
 	return count, err

@@ -72,6 +72,7 @@ func TestAnyScheduleLeavesTheNewestVersions(t *testing.T) {
 				random := rand.New(rand.NewPCG(seed, 0))
 				g := newTarget(t, opened)
 				g.options.CanFind = seed%2 == 0
+				g.options.MaxWrites = int(seed % 3)
 				queued, want := history(random)
 				runSchedule(g, random, queued)
 				g.confirm("s")

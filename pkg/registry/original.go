@@ -9,7 +9,8 @@ import (
 
 // Admit gives each record that a source has read a version newer than any
 // before it, whatever this machine's clock says. The version is zero for a
-// record dated before the copy last admitted, unless allowOlder is set.
+// record dated before the copy last admitted, unless allowOlder is set, and for
+// a filtered one of which no copy has been admitted.
 func (w *Worker) Admit(ctx context.Context, records []*record.Record, allowOlder bool) ([]record.Version, error) {
 	versions := make([]record.Version, len(records))
 	err := w.transact(ctx, func(tx transaction) error {
@@ -30,8 +31,11 @@ func (w *Worker) Admit(ctx context.Context, records []*record.Record, allowOlder
 			return err
 		}
 		for i, r := range records {
+			last := originals.get(read[i].owner)
+			if r.Filtered && last == nil {
+				continue
+			}
 			if !r.Date.IsZero() {
-				last := originals.get(read[i].owner)
 				if last != nil && read[i].dated < last.dated && !allowOlder {
 					continue
 				}

@@ -40,9 +40,6 @@ type postgresDatabase struct {
 // CheckAddress reports why Open could never succeed, without showing a password.
 func CheckAddress(address string) error {
 	if IsFile(address) {
-		if strings.HasPrefix(address, "jdbc:") || strings.Contains(address, "password=") {
-			return errNotPostgres
-		}
 		return nil
 	}
 	_, err := parsePostgres(address)

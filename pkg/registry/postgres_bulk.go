@@ -38,8 +38,6 @@ func (postgresBulk) deleteRows(ctx context.Context, tx *sql.Tx, table *table, ke
 	return err
 }
 
-func sameAsGiven(columns []string) string { return joinEach(columns, "t.@ = given.@", " AND ") }
-
 // unnest returns a FROM item called "given" that holds rows, and its arguments.
 func unnest(columns []string, rows [][]any) (item string, args []any) {
 	arrays := make([]string, len(columns))

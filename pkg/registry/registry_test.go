@@ -53,7 +53,7 @@ func TestANewerDatabaseIsRefused(t *testing.T) {
 func TestABadAddressDoesNotShowItsPassword(t *testing.T) {
 	for _, address := range []string{
 		"postgres://me:hunter2/x@127.0.0.1:port/db", "postgres://me:hunter2@127.0.0.1/db?sslmode=perhaps",
-		"mysql://me:hunter2@127.0.0.1/db", "host=127.0.0.1 password=hunter2",
+		"mysql://me:hunter2@127.0.0.1/db",
 	} {
 		if err := registry.CheckAddress(address); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v", address, err)

@@ -40,6 +40,9 @@ func joinEach(columns []string, pattern, separator string) string {
 	return strings.Join(parts, separator)
 }
 
+// sameAsGiven joins a table called t to the keys in one called given.
+func sameAsGiven(columns []string) string { return joinEach(columns, "t.@ = given.@", " AND ") }
+
 // lookup is a way to find rows.
 type lookup struct {
 	table *table

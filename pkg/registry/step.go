@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"harvest/pkg/record"
@@ -20,6 +21,7 @@ func (w *Worker) Step(ctx context.Context, target Target, work Work, options Opt
 		parts:      rowSet[partKey, partRow, *partRow]{table: partTable},
 		standbys:   rowSet[string, standbyRow, *standbyRow]{table: standbyTable},
 		writing:    make(map[string]bool),
+		deferred:   make(map[string]bool),
 		isPresent:  make(map[int64]bool),
 		clearUpFor: make(map[owner]bool),
 	}
@@ -46,8 +48,8 @@ type step struct {
 	parts     rowSet[partKey, partRow, *partRow]
 	standbys  rowSet[string, standbyRow, *standbyRow]
 
-	// writing holds the ids in next.Writes.
-	writing map[string]bool
+	// writing holds the ids in next.Writes, and deferred those in next.backlog.
+	writing, deferred map[string]bool
 	// isPresent knows every other worker that a loaded document is busy with.
 	isPresent map[int64]bool
 	// arrivals are the records whose parts now count towards their versions.
@@ -65,6 +67,8 @@ func (s *step) run(ctx context.Context, work Work) error {
 		return err
 	}
 	s.generation, s.lastAttempt = generation, max(storedAttempt, time.Now().UnixMicro())
+	taken := min(len(work.backlog), s.MaxWrites)
+	work.offers = slices.Concat(work.offers, work.backlog[:taken])
 	if err := s.load(ctx, work); err != nil {
 		return err
 	}
@@ -78,6 +82,7 @@ func (s *step) run(ctx context.Context, work Work) error {
 			return err
 		}
 	}
+	s.next.backlog = append(s.next.backlog, work.backlog[taken:]...)
 	if err := s.completeVersions(ctx); err != nil {
 		return err
 	}

@@ -22,6 +22,8 @@ type recordRow struct {
 	// complete is the newest version of which every part has arrived.
 	complete record.Version
 	clearUp  clearUpState
+	// filteredParts and heldDocuments measure what a filter would remove.
+	filteredParts, heldDocuments int64
 }
 
 // clearUpState says what is to become of a record's older documents.
@@ -31,7 +33,7 @@ type clearUpState int64
 const (
 	clearUpDone clearUpState = 0
 	clearUpDue  clearUpState = 1
-	// clearUpFiltered becomes held if the record now yields nothing, else due.
+	// clearUpFiltered becomes held if there is anything to remove.
 	clearUpFiltered  clearUpState = 2
 	clearUpHeld      clearUpState = 3
 	clearUpConfirmed clearUpState = 4
@@ -39,13 +41,15 @@ const (
 
 var (
 	recordTable = &table{name: "record", keyColumns: 3,
-		columns: []string{"target", "source", "origin", "complete_as_of", "complete_stamp", "clear_up"}}
+		columns: []string{"target", "source", "origin", "complete_as_of", "complete_stamp", "clear_up",
+			"filtered_parts", "held_documents"}}
 	recordsByOwner = lookup{table: recordTable, by: byOwner}
 )
 
 func (r *recordRow) key() owner { return r.owner }
 func (r *recordRow) fields() []any {
-	return []any{&r.target, &r.source, &r.origin, &r.complete.AsOf, &r.complete.Stamp, (*int64)(&r.clearUp)}
+	return []any{&r.target, &r.source, &r.origin, &r.complete.AsOf, &r.complete.Stamp, (*int64)(&r.clearUp),
+		&r.filteredParts, &r.heldDocuments}
 }
 
 // documentRow is one id in one target.
@@ -95,6 +99,8 @@ type partRow struct {
 	target int64
 	partKey
 	parts string
+	// filtered is about how many of them were; a repeated one counts again.
+	filtered int64
 }
 
 type partKey struct {
@@ -104,13 +110,13 @@ type partKey struct {
 
 var (
 	partTable = &table{name: "part", keyColumns: 5, mostlyEmpty: true,
-		columns: []string{"target", "source", "origin", "as_of", "stamp", "parts"}}
+		columns: []string{"target", "source", "origin", "as_of", "stamp", "parts", "filtered"}}
 	partsByOwner = lookup{table: partTable, by: byOwner}
 )
 
 func (p *partRow) key() partKey { return p.partKey }
 func (p *partRow) fields() []any {
-	return []any{&p.target, &p.source, &p.origin, &p.version.AsOf, &p.version.Stamp, &p.parts}
+	return []any{&p.target, &p.source, &p.origin, &p.version.AsOf, &p.version.Stamp, &p.parts, &p.filtered}
 }
 
 // standbyRow is a record's claim to an id that another record owns.

@@ -8,7 +8,9 @@ type Work struct {
 	// Writes are to be carried out, and given their Outcome, before the next Step.
 	Writes []*Write
 
-	offers   []offer
+	offers []offer
+	// backlog holds the offers whose writes did not fit in a step.
+	backlog  []offer
 	clearUps []clearUp
 }
 
@@ -35,9 +37,11 @@ func NewWork(records []*record.Record) Work {
 	return Work{offers: offers}
 }
 
-// IsDone reports whether the batch can be acknowledged. Work that is not done
-// and has no Writes is waiting for another worker.
-func (w Work) IsDone() bool { return len(w.Writes)+len(w.offers)+len(w.clearUps) == 0 }
+// IsWaiting reports whether all that is left is with another worker.
+func (w Work) IsWaiting() bool { return len(w.Writes)+len(w.backlog) == 0 && !w.IsDone() }
+
+// IsDone reports whether the batch can be acknowledged.
+func (w Work) IsDone() bool { return len(w.Writes)+len(w.offers)+len(w.backlog)+len(w.clearUps) == 0 }
 
 // Action is what a Write asks of the target.
 type Action string
@@ -119,4 +123,7 @@ type Options struct {
 	CanFind bool
 	// Force rewrites unchanged records.
 	Force bool
+	// MaxWrites, unless zero, bounds the records that one Step asks to have
+	// written, and so those whose outcome a kill leaves unknown.
+	MaxWrites int
 }

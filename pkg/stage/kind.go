@@ -39,6 +39,9 @@ type Env struct {
 	Log *slog.Logger
 	// Threads is how many calls may be under way at once.
 	Threads int
+	// SourceName is what a source's records are owned by unless it names them
+	// itself: source-name, or else the flow and stage. It may be empty.
+	SourceName string
 }
 
 // Kind is a Spec with its settings and the way to open it. Make one with

@@ -22,7 +22,9 @@ type Source interface {
 // An error from it means that the run is over: return that error from Read.
 type Output interface {
 	// Emit queues a record, and owns it from then on. Source and ContentType
-	// may be left empty; the settings then fill them.
+	// may be left empty; the settings then fill them. A record that is Deleted
+	// and Filtered is one that the source leaves out by choice: it is queued
+	// only if it has been before, to be removed from the targets.
 	Emit(r *record.Record) error
 	// Reject sends what there is of a record to the error queue.
 	Reject(r *record.Record, cause error) error

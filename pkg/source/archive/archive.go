@@ -13,7 +13,7 @@ import (
 // Settings are those of extract-zip.
 type Settings struct {
 	Files  []string `setting:"files,required,path,args" help:"archives, folders, plain files and globs to read, in name order"`
-	Filter string   `setting:"filter" help:"read only the files that match this glob, by their path under a folder or as given; * stops at /, and ** does not"`
+	Filter string   `setting:"filter" help:"read only the files that match this glob, by their path under a folder, or else as given or by name; * stops at /, and ** does not"`
 	Grep   string   `setting:"grep" help:"keep only the records that contain this text, ignoring case"`
 }
 
@@ -31,6 +31,7 @@ type source struct {
 	files  []string
 	filter filter
 	grep   string
+	name   string
 	log    *slog.Logger
 }
 
@@ -40,7 +41,7 @@ func open(_ context.Context, settings Settings, env stage.Env) (stage.Source, er
 		return nil, err
 	}
 	files := slices.Compact(slices.Sorted(slices.Values(settings.Files)))
-	return &source{files: files, filter: filter, grep: settings.Grep, log: env.Log}, nil
+	return &source{files: files, filter: filter, grep: settings.Grep, name: env.SourceName, log: env.Log}, nil
 }
 
 // Read implements stage.Source. It goes on after a file or an entry that it

@@ -17,9 +17,9 @@ type origin struct {
 	used *ledger
 }
 
-func (r *run) newOrigin(name string, used *ledger) origin {
+func (r *run) newOrigin(source, name string, used *ledger) origin {
 	uri := "file:" + escape(name)
-	return origin{source: sourceName(name), uri: uri, harvestID: uri + "@" + r.began, used: used}
+	return origin{source: sourceName(source), uri: uri, harvestID: uri + "@" + r.began, used: used}
 }
 
 func (f *file) originOf(it item) *origin {
@@ -38,7 +38,9 @@ func (f *file) readRecord(ctx context.Context, it item, head []byte, rest io.Rea
 	case err != nil:
 		return err
 	case !f.matcher.keeps(body):
-		f.out.Skip()
+		leftOut := f.newRecord(it, nil)
+		leftOut.Deleted, leftOut.Filtered = true, true
+		f.stop(f.out.Emit(leftOut))
 	case len(body) == 0:
 		// This is what a failed download or a full disk leaves.
 		f.reject(it, nil, errors.New("the file is empty"))
@@ -61,8 +63,8 @@ func (f *file) emitOnce(ctx context.Context, it item, body []byte) {
 	case it.inArchive:
 		f.reject(it, body, fmt.Errorf("an earlier entry is also called %s, and has other content", it.path))
 	default:
-		f.reject(it, body, fmt.Errorf("an earlier file is also %s in a folder called %s, and has other content; "+
-			"rename one, or give a folder that holds both", it.path, from.source))
+		f.reject(it, body, fmt.Errorf("an earlier file is also called %s, and has other content; "+
+			"rename one, or give a folder that holds both", it.path))
 	}
 }
 

@@ -3,6 +3,7 @@ package archive
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,8 +82,8 @@ func (r *run) readFile(ctx context.Context, location, folder, name string) {
 		run:       r,
 		location:  location,
 		modified:  strconv.FormatInt(info.ModTime().UnixMilli(), 10),
-		asPlain:   r.newOrigin(folder, &r.plain),
-		asArchive: r.newOrigin(info.Name(), &entries),
+		asPlain:   r.newOrigin(cmp.Or(r.name, folder), filepath.Base(folder), &r.plain),
+		asArchive: r.newOrigin(info.Name(), info.Name(), &entries),
 		allowance: expansionBase + expansionRatio*info.Size(),
 	}
 	if r.folders[info.Name()] {

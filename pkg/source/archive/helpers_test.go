@@ -38,7 +38,11 @@ type result struct {
 }
 
 func (r *result) Emit(rec *record.Record) error {
-	r.records = append(r.records, rec)
+	if rec.Filtered {
+		r.skipped++
+	} else {
+		r.records = append(r.records, rec)
+	}
 	return rec.Check()
 }
 
@@ -54,7 +58,7 @@ func (r *result) want(t *testing.T, records ...string) *result {
 	t.Helper()
 	var got []string
 	for _, rec := range r.records {
-		got = append(got, rec.Source+" "+rec.ID+" "+string(rec.Body))
+		got = append(got, filepath.Base(rec.Source)+" "+rec.ID+" "+string(rec.Body))
 	}
 	if !slices.Equal(got, records) {
 		t.Errorf("records:\n got %q\nwant %q\nerror: %v", got, records, r.err)

@@ -19,7 +19,7 @@ type input struct {
 	root string
 	info fs.FileInfo
 	glob glob
-	// folder is the name of the source of its plain files.
+	// folder is the absolute path that its plain files' ids are relative to.
 	folder string
 }
 
@@ -41,7 +41,7 @@ func resolve(given string) (input, error) {
 	if !in.info.IsDir() {
 		folder = filepath.Dir(folder)
 	}
-	in.folder = filepath.Base(folder)
+	in.folder = folder
 	return in, err
 }
 
@@ -55,20 +55,20 @@ func (r *run) readInput(ctx context.Context, in input) {
 		}
 	case !in.info.Mode().IsRegular():
 		r.fail(fmt.Errorf("%s: not a regular file or a folder", in.given))
-	case isJunk(in.info.Name()) || !r.selects(filepath.ToSlash(in.given)):
+	case isJunk(in.info.Name()) || !r.selects(filepath.ToSlash(in.given), in.info.Name()):
 		r.out.Skip()
 	default:
 		r.readFile(ctx, in.root, in.folder, in.info.Name())
 	}
 }
 
-// selects reports whether the file at name is to be read.
-func (r *run) selects(name string) bool {
+// selects reports whether the file that goes by these names is to be read.
+func (r *run) selects(names ...string) bool {
 	switch {
-	case strings.HasSuffix(name, ".done"):
+	case strings.HasSuffix(names[0], ".done"):
 		// This is how the Java loader marks what it has read.
 		return false
-	case r.filter.keeps(name):
+	case slices.ContainsFunc(names, r.filter.keeps):
 		r.filterKept++
 		return true
 	default:

@@ -56,6 +56,7 @@ func TestFilterPicksFilesAsTheJavaLoaderDoes(t *testing.T) {
 	}
 	extractWith(t, archive.Settings{Files: []string{"a.zip", "sub/b.zip"}, Filter: "sub/*"}).want(t, b).wantClean(t, 1)
 
+	extractWith(t, archive.Settings{Files: []string{"sub/b.zip"}, Filter: "*.zip"}).want(t, b).wantClean(t, 0)
 	if _, err := archive.Kind().Open(t.Context(), &archive.Settings{Filter: "["}, stage.Env{}); err == nil {
 		t.Error("a bad filter was accepted")
 	}
@@ -85,10 +86,11 @@ func TestOneIDIsNeverGivenTwice(t *testing.T) {
 	extractOne(t, "d.zip", zipOf(t, "a", "1", "./a", "2")).want(t, "d.zip file:a 1").wantReject(t, "file:a", "2", "earlier entry")
 	extractOne(t, "d.tar", tarOf(t, "a", "1", "a", "1")).want(t, "d.tar file:a 1").wantClean(t, 1)
 
-	inFolder(t, "1/x/a", "1", "2/x/a", "2", "3/a", "3", "3/a.gz", gzipped(t, "4"), "4/x", zipOf(t, "a", "5"))
-	extract(t, "1/x/a", "2/x").want(t, "x file:a 1").wantReject(t, "file:a", "2", "2/x/a: an earlier file")
+	inFolder(t, "1/x/a", "1", "2/x/a", "2", "3/a", "3", "3/a.gz", gzipped(t, "4"))
+	if both := extract(t, "1/x/a", "2/x").want(t, "x file:a 1", "x file:a 2"); both.records[0].Source == both.records[1].Source {
+		t.Errorf("two folders are both the source %s", both.records[0].Source)
+	}
 	extract(t, "3").want(t, "3 file:a 3").wantReject(t, "file:a", "4", "earlier file")
-	extract(t, "1/x", "4/x").want(t, "x file:a 1").wantReject(t, "file:a", "5", "earlier")
 }
 
 func TestArchivesOfOneNameAreVersions(t *testing.T) {

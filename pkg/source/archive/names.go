@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"harvest/pkg/record"
 )
 
 // isJunk reports whether the path is, or lies in, something that tools leave
@@ -66,8 +68,9 @@ func escape(name string) string {
 
 // sourceName makes a file's name one that a record can carry.
 func sourceName(name string) string {
-	if utf8.ValidString(name) {
-		return name
+	if !utf8.ValidString(name) {
+		name = escape(name)
 	}
-	return escape(name)
+	// The end of a long path is what tells it from others.
+	return strings.ToValidUTF8(name[max(0, len(name)-record.MaxSource):], "")
 }

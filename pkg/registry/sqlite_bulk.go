@@ -1,0 +1,92 @@
+package registry
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// sqliteBulk puts a few rows in each statement. One at a time, the driver's
+// overhead dominates; with very many, so does its quadratic binding.
+type sqliteBulk struct{}
+
+const rowsPerStatement = 20
+
+func (sqliteBulk) selectRows(ctx context.Context, tx *sql.Tx, lookup lookup, keys [][]any, scan func(*sql.Rows) error) error {
+	// CROSS JOIN and INDEXED BY leave the planner no way to scan the table.
+	from, limit, size := lookup.table.name+" t", "", rowsPerStatement
+	if lookup.index != "" {
+		from += " INDEXED BY " + lookup.index
+	}
+	if lookup.firstOnly {
+		limit, size = " LIMIT 1", 1
+	}
+	query := func(values string) string {
+		return fmt.Sprintf("WITH given (%s) AS (%s) SELECT t.%s FROM given CROSS JOIN %s WHERE %s%s",
+			strings.Join(lookup.by, ", "), values, strings.Join(lookup.table.columns, ", t."), from, sameAsGiven(lookup.by), limit)
+	}
+	return inChunks(ctx, tx, keys, size, query, func(statement *sql.Stmt, args []any) error {
+		rows, err := statement.Query(args...)
+		if err != nil {
+			return err
+		}
+		return eachRow(rows, scan)
+	})
+}
+
+func (sqliteBulk) upsertRows(ctx context.Context, tx *sql.Tx, table *table, rows [][]any) error {
+	// OR FAIL spares each statement a journal of its own; any failure ends the transaction.
+	return inChunks(ctx, tx, rows, rowsPerStatement, func(values string) string {
+		return "INSERT OR FAIL INTO " + table.name + " (" + strings.Join(table.columns, ", ") + ") " + values + table.onConflict()
+	}, execute)
+}
+
+func (sqliteBulk) deleteRows(ctx context.Context, tx *sql.Tx, table *table, keys [][]any) error {
+	return inChunks(ctx, tx, keys, 1, func(string) string {
+		return "DELETE FROM " + table.name + " WHERE " + joinEach(table.key(), "@ = ?", " AND ")
+	}, execute)
+}
+
+// inChunks runs the statement that query makes of a VALUES clause, for up to
+// size rows at a time. The runs take no context: the driver would start a
+// goroutine to watch each, and tx ends with ctx anyway.
+func inChunks(ctx context.Context, tx *sql.Tx, rows [][]any, size int, query func(values string) string, run func(*sql.Stmt, []any) error) error {
+	size = min(size, len(rows))
+	row := "(?" + strings.Repeat(", ?", len(rows[0])-1) + ")"
+	statement, err := tx.PrepareContext(ctx, query("VALUES "+row+strings.Repeat(", "+row, size-1)))
+	if err != nil {
+		return err
+	}
+	defer statement.Close()
+	var args []any
+	for chunk := range slices.Chunk(rows, size) {
+		if len(chunk) < size {
+			return inChunks(ctx, tx, chunk, size, query, run)
+		}
+		args = appendValues(args[:0], chunk)
+		if err := run(statement, args); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func appendValues(values []any, rows [][]any) []any {
+	for _, row := range rows {
+		for _, field := range row {
+			if text, isText := field.(*string); isText {
+				values = append(values, *text)
+			} else {
+				values = append(values, *field.(*int64))
+			}
+		}
+	}
+	return values
+}
+
+func execute(statement *sql.Stmt, args []any) error {
+	_, err := statement.Exec(args...)
+	return err
+}
