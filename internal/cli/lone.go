@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,26 +24,32 @@ func RunStage(ctx context.Context, p Process, kind stage.Kind) int {
 func (in *invocation) loneCommand(kind stage.Kind) *cobra.Command {
 	lone, shared := runner.NewLone(kind), stores.Defaults()
 	settings := slices.Concat(lone.Settings, config.Declare(&shared))
+	argsSetting := slices.IndexFunc(settings, func(s *config.Setting) bool { return s.Args })
+	triesFiles := argsSetting < 0 && kind.Role == stage.RoleTransform
 	command := &cobra.Command{
 		Use:  kind.Name,
 		Long: kind.Summary + "\n\nEach setting can also come from the environment: --give-up-after is HARVEST_GIVE_UP_AFTER.",
 		Args: cobra.ExactArgs(0),
 		RunE: func(command *cobra.Command, args []string) error {
 			err := errors.Join(settings.FromEnvironment(in.Getenv), settings.FromFlags(command.Flags(), args))
-			if err == nil {
-				err = errors.Join(missing(settings), shared.Resolve("."), lone.Wire(shared.OnPipes()))
+			if err = cmp.Or(err, missing(settings)); err != nil {
+				return badUsage(err)
 			}
-			if err != nil {
+			if triesFiles && len(args) > 0 {
+				return in.tryTransform(command.Context(), lone.Stage, args)
+			}
+			if err := errors.Join(shared.Resolve("."), lone.Wire(shared.OnPipes())); err != nil {
 				return badUsage(err)
 			}
 			return in.runStages(command.Context(), &shared, []*runner.Stage{lone.Stage})
 		},
 	}
 	command.CompletionOptions.DisableDefaultCmd = true
-	for _, setting := range settings {
-		if setting.Args {
-			command.Use, command.Args = kind.Name+" "+strings.ToUpper(setting.Name)+"…", cobra.ArbitraryArgs
-		}
+	if triesFiles {
+		command.Use, command.Args = kind.Name+" [FILE…]", cobra.ArbitraryArgs
+		command.Long += "\nGiven files, it prints their results and uses no queue."
+	} else if argsSetting >= 0 {
+		command.Use, command.Args = kind.Name+" "+strings.ToUpper(settings[argsSetting].Name)+"…", cobra.ArbitraryArgs
 	}
 	settings.AddFlags(command.Flags())
 	return command

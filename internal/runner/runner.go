@@ -96,7 +96,7 @@ func (r *run) run(ctx context.Context) (err error) {
 	case stage.RoleSource:
 		err = r.runSource(ctx, r.opened.(stage.Source))
 	case stage.RoleTransform:
-		err = r.consume(ctx, &transformer{run: r, transform: r.opened.(stage.Transform)}, min(r.Work.Threads, r.Connections))
+		err = r.consume(ctx, &transformer{r}, min(r.Work.Threads, r.Connections))
 	case stage.RoleSink:
 		err = r.runSink(ctx, r.opened.(stage.Sink))
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"sync/atomic"
 
@@ -19,10 +18,7 @@ import (
 	"harvest/pkg/stage"
 )
 
-type transformer struct {
-	*run
-	transform stage.Transform
-}
+type transformer struct{ *run }
 
 // transformed is what one record came to.
 type transformed struct {
@@ -60,30 +56,42 @@ func (t *transformer) apply(ctx context.Context, m queue.Message) (outcome trans
 		return transformed{rejection: err}, nil
 	}
 	err = t.outages.Retry(t.intake, func() error {
-		// The stage gets a copy, so that a reject is still the record that came.
-		results, err := guard.Call(func() ([]*record.Record, error) { return t.transform.Transform(ctx, new(*m.Record)) })
+		results, err := t.Try(ctx, m.Record)
 		if ctx.Err() != nil || outage.Is(err) {
 			return cmp.Or(ctx.Err(), err)
 		}
-		outcome = transformed{slices.Clone(results), err}
+		outcome = transformed{results, err}
 		return nil
 	})
-	if err == nil && outcome.rejection == nil {
-		outcome.rejection = t.descend(m.Record, outcome.results)
+	for i, result := range outcome.results {
+		if cause := result.Check(); cause != nil {
+			return transformed{rejection: fmt.Errorf("result %d: %w", i+1, cause)}, nil
+		}
 	}
 	return outcome, err
 }
 
-// descend replaces each result with a copy that has what it inherits from parent.
-func (t *transformer) descend(parent *record.Record, results []*record.Record) error {
+// Try returns what an opened transform makes of one record.
+func (s *Stage) Try(ctx context.Context, in *record.Record) ([]*record.Record, error) {
+	// The stage gets a copy, so that a reject is still the record that came.
+	results, err := guard.Call(func() ([]*record.Record, error) { return s.opened.(stage.Transform).Transform(ctx, new(*in)) })
+	if err != nil {
+		return nil, err
+	}
+	return s.descend(in, results)
+}
+
+// descend returns copies of results that have what they inherit from parent.
+func (s *Stage) descend(parent *record.Record, results []*record.Record) ([]*record.Record, error) {
+	children := make([]*record.Record, len(results))
 	ids := make(map[string]bool)
 	for i, result := range results {
 		if result == nil {
-			return errors.New("the stage returned a nil record")
+			return nil, errors.New("the stage returned a nil record")
 		}
 		child := *result
 		child.Lineage = parent.Lineage
-		child.ContentType = cmp.Or(t.Output.ContentType, child.ContentType, parent.ContentType)
+		child.ContentType = cmp.Or(s.Output.ContentType, child.ContentType, parent.ContentType)
 		child.Headers = inherit(parent.Headers, child.Headers)
 		if child.Date.IsZero() {
 			child.Date = parent.Date
@@ -92,7 +100,7 @@ func (t *transformer) descend(parent *record.Record, results []*record.Record) e
 			child.Part = child.Part.Then(record.Step{Index: i + 1, Count: len(results)}.Part())
 			child.ID = cmp.Or(child.ID, record.ChildID(parent.ID, strconv.Itoa(i+1)))
 			if ids[child.ID] {
-				return fmt.Errorf("two results have the id %s", child.ID)
+				return nil, fmt.Errorf("two results have the id %s", child.ID)
 			}
 			ids[child.ID] = true
 		}
@@ -101,12 +109,9 @@ func (t *transformer) descend(parent *record.Record, results []*record.Record) e
 		}
 		// A stage cannot slip a removal past the guard on filters.
 		child.Filtered = child.Deleted
-		if err := child.Check(); err != nil {
-			return fmt.Errorf("result %d: %w", i+1, err)
-		}
-		results[i] = &child
+		children[i] = &child
 	}
-	return nil
+	return children, nil
 }
 
 func inherit(parent, own map[string]string) map[string]string {
