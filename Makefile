@@ -5,32 +5,29 @@ SHELL := bash
 TESTFLAGS ?=
 PACKAGES ?= ./...
 
-.PHONY: build demo test lint bench clean headers
+# One test compares our XML parser with libxml2, where its headers are found.
+TAGS := $(shell pkg-config --exists libxml-2.0 2>/dev/null && [ "$$(go env CGO_ENABLED)" = 1 ] && echo libxml2)
 
-build: headers
-	go build -o bin/ ./cmd/...
+.PHONY: build demo test lint bench clean
+
+build:
+	CGO_ENABLED=0 go build -o bin/ ./cmd/...
 
 demo: build
 	bin/harvest run examples/demo/flow.yaml
 
 # A test that lacks a service or its data skips, and is named at the end.
 # With HARVEST_TEST_NO_SKIP=1 it fails instead.
-test: headers
-	go test -v $(TESTFLAGS) $(PACKAGES) 2>&1 | awk -f .ci/summarise-tests.awk
+test:
+	go test -v -tags '$(TAGS)' $(TESTFLAGS) $(PACKAGES) 2>&1 | awk -f .ci/summarise-tests.awk
+	@[ -n '$(TAGS)' ] || { echo "Skipped too, not installed: libxml2's headers"; [ -z "$$HARVEST_TEST_NO_SKIP" ]; }
 
-lint: headers
-	go vet $(PACKAGES)
-	golangci-lint run $(PACKAGES)
+lint:
+	go vet -tags '$(TAGS)' $(PACKAGES)
+	golangci-lint run --build-tags '$(TAGS)' $(PACKAGES)
 
-bench: headers
+bench:
 	go test -run '^$$' -bench . -timeout 1h ./bench/...
 
 clean:
 	rm -rf bin examples/*/out examples/*/.harvest
-
-headers:
-	@pkg-config --exists libxml-2.0 libxslt libexslt 2>/dev/null && [ "$$(go env CGO_ENABLED)" = 1 ] || { \
-	  echo "Harvest needs Go with cgo, a C compiler, pkg-config and the headers of libxml2 and libxslt."; \
-	  echo "  Debian, Ubuntu: sudo apt-get install gcc pkg-config libxml2-dev libxslt1-dev"; \
-	  echo "  Fedora:         sudo dnf install gcc pkgconf libxml2-devel libxslt-devel"; \
-	  exit 1; } >&2

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -145,4 +146,24 @@ func TestMainJobAsSeparateBinaries(t *testing.T) {
 	w.equal("documents and files", []int{len(documents), len(files)}, []int{n + 1, n + 1})
 	w.equal("changed", []int{countWith(newTitle, documents), countWith(newTitle, files)}, []int{1, 1})
 	w.equal("queues that hold anything", len(w.depths(">")), len(chains))
+}
+
+func TestResultDocumentsOfAnXSLT2StylesheetBecomeDiSCOs(t *testing.T) {
+	w := newWorkspace(t)
+	rmap, rmapURL := w.startRMap()
+	w = w.with("RMAP_URL="+rmapURL, "HARVEST_RMAP_API_AUTH_TOKEN=key:secret",
+		"PUBMED="+filepath.Join(testenv.Dir(t, "HARVEST_TEST_DATA"), "pubmed"))
+	w.write("flow.yaml", `
+stages:
+  dump:   {use: extract-zip, files: "${PUBMED}"}
+  discos: {use: transform-xsl, from: dump, xslt-file: crosswalks/pubmed-to-disco.xsl}
+  rmap:   {use: load-disco, from: discos, rmap-api-baseuri: "${RMAP_URL}"}`)
+
+	first := w.counts(0, "harvest", "run", "flow.yaml")
+	deposited := first["rmap"].Added
+	if deposited <= first["dump"].Passed {
+		t.Fatalf("no file yielded several DiSCOs: %+v", first)
+	}
+	w.equal("second run", w.counts(0, "harvest", "run", "flow.yaml")["rmap"].Unchanged, first["discos"].Outputs)
+	w.equal("writes to RMap", rmap.Counts(), rmapstandin.Counts{Creates: deposited})
 }
