@@ -7,7 +7,7 @@ require (
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/cenkalti/backoff/v5 v5.0.3
 	github.com/cockroachdb/apd/v3 v3.2.3
-	github.com/dlclark/regexp2/v2 v2.18.0
+	github.com/dlclark/regexp2/v2 v2.13.3
 	github.com/elastic/elastic-transport-go/v8 v8.11.0
 	github.com/go-stomp/stomp/v3 v3.1.5
 	github.com/goccy/go-json v0.12.0
