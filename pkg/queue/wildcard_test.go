@@ -1,7 +1,6 @@
 package queue_test
 
 import (
-	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -10,14 +9,6 @@ import (
 
 	"harvest/pkg/queue"
 )
-
-func TestMain(m *testing.M) {
-	// The same cases on every run, unless -rapid.seed asks for others.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
 
 var matchCases = []struct {
 	pattern, name string

@@ -1,7 +1,6 @@
 package record_test
 
 import (
-	"flag"
 	"maps"
 	"reflect"
 	"strings"
@@ -12,14 +11,6 @@ import (
 
 	"harvest/pkg/record"
 )
-
-func TestMain(m *testing.M) {
-	// The same cases on every run, unless -rapid.seed asks for others.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
 
 func anyRecord(t *rapid.T) *record.Record {
 	text := rapid.String()

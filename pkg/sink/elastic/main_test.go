@@ -3,7 +3,7 @@ package elastic
 import (
 	"testing"
 
-	"harvest/pkg/sink/internal/sinktest"
+	"harvest/internal/testenv"
 )
 
-func TestMain(m *testing.M) { sinktest.RunSeeded(m) }
+func TestMain(m *testing.M) { testenv.RunSeeded(m) }

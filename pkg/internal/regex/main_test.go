@@ -1,0 +1,9 @@
+package regex
+
+import (
+	"testing"
+
+	"harvest/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.RunSeeded(m) }
