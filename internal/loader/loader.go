@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"harvest/internal/guard"
@@ -23,6 +24,8 @@ type Loader struct {
 	// Force rewrites unchanged records.
 	Force   bool
 	Outages outage.Policy
+	// Claim is told of each target that is found, and may refuse it.
+	Claim func(registry.Target) error
 
 	target   stage.Target
 	targetID registry.Target
@@ -52,6 +55,9 @@ func (l *Loader) findTarget(ctx, patient context.Context) error {
 		if err != nil {
 			return err
 		}
+		if err := l.Claim(id); err != nil {
+			return err
+		}
 		if rebuilt {
 			l.Outages.Log.Warn("the target has been rebuilt; it fills again as the sources are run", "target", target.Address)
 		}
@@ -67,13 +73,16 @@ func holdUnlessPanic(err error) error {
 	return outage.Mark(err)
 }
 
+// stopGrace is how long a batch may take before a request to stop ends it between writes.
+const stopGrace = 5 * time.Second
+
 // finish steps through work until it is done.
 func (l *Loader) finish(ctx, patient context.Context, work registry.Work) (total registry.Progress, err error) {
 	_, canFind := l.Sink.(stage.Finder)
-	options := registry.Options{CanFind: canFind, Force: l.Force}
 	writer := &writer{sink: l.Sink, threads: l.Threads, maxChanges: max(1, l.target.MaxChanges)}
+	options := registry.Options{CanFind: canFind, Force: l.Force, MaxWrites: writer.threads * writer.maxChanges}
 	waiter := outage.Waiter{Policy: l.Outages}
-	lastProgress := time.Now()
+	began, lastProgress := time.Now(), time.Now()
 
 	var failure error
 	for {
@@ -94,16 +103,39 @@ func (l *Loader) finish(ctx, patient context.Context, work registry.Work) (total
 		if work.IsDone() {
 			return total, nil
 		}
-		if len(work.Writes) == 0 {
+		if patient.Err() != nil && time.Since(began) > stopGrace {
+			return total, patient.Err()
+		}
+		if work.IsWaiting() {
 			failure = awaitOtherWorker(lastProgress)
 		}
 		if failure != nil {
 			if err := waiter.Wait(patient, failure); err != nil {
 				return total, err
 			}
+			// The failure may be that the target has gone, and only Target makes one.
+			if isNew, err := l.refindTarget(ctx, patient); err != nil {
+				return total, err
+			} else if isNew {
+				failure = nil
+				withdraw(work.Writes)
+				continue
+			}
 		}
 		failure = writer.perform(ctx, work.Writes)
 	}
+}
+
+// refindTarget reports whether the target was rebuilt in the middle of a batch.
+func (l *Loader) refindTarget(ctx, patient context.Context) (isNew bool, err error) {
+	target, id := l.target, l.targetID
+	if err := l.findTarget(ctx, patient); err != nil {
+		return false, err
+	}
+	if l.targetID != id {
+		return false, fmt.Errorf("%s became another known target in the middle of a batch; run again", l.target.Address)
+	}
+	return l.target.Identity != target.Identity, nil
 }
 
 // awaitOtherWorker pauses briefly, as a write takes little time. If it takes

@@ -3,7 +3,8 @@ package runner
 import (
 	"context"
 	"errors"
-	"io"
+	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,15 +34,15 @@ const (
 )
 
 // consume feeds the stage's input to h, connecting again after each outage.
-func (r *run) consume(ctx context.Context, h handler) error {
+func (r *run) consume(ctx context.Context, h handler, connections int) error {
 	waiter := outage.Waiter{Policy: r.outages}
 	for {
-		p := &pipeline{run: r, handler: h}
-		err := p.flow(ctx)
+		s := &session{run: r, handler: h}
+		err := s.connect(ctx, connections)
 		if err == nil {
 			return nil
 		}
-		if p.hasWorked.Load() {
+		if s.hasWorked.Load() {
 			waiter.Recovered()
 		}
 		if err := waiter.Wait(r.intake, err); err != nil {
@@ -50,16 +51,59 @@ func (r *run) consume(ctx context.Context, h handler) error {
 	}
 }
 
+// session lasts until the input ends or one of its pipelines fails.
+type session struct {
+	*run
+	handling  sync.Mutex
+	handler   handler
+	hasWorked atomic.Bool
+}
+
+func (s *session) connect(ctx context.Context, connections int) error {
+	intact, fail := context.WithCancel(ctx)
+	defer fail()
+	var pipelines errgroup.Group
+	for range connections {
+		pipelines.Go(func() error {
+			err := (&pipeline{session: s}).flow(ctx, intact)
+			if err == nil || s.intake.Err() != nil {
+				return err
+			}
+			// The first to fail ends the others, and speaks for them.
+			if intact.Err() != nil {
+				return nil
+			}
+			fail()
+			return err
+		})
+	}
+	return pipelines.Wait()
+}
+
+func (s *session) handle(ctx context.Context, messages []queue.Message) (settled settlement, took time.Duration, err error) {
+	s.handling.Lock()
+	defer s.handling.Unlock()
+	if len(messages) == 0 {
+		return settlement{}, 0, s.handler.idle(ctx)
+	}
+	began := time.Now()
+	settled, err = s.handler.handle(ctx, messages)
+	return settled, time.Since(began), err
+}
+
 // pipeline is one connection to the input. Receiving, handling and committing
 // overlap, each on its own batch, and batches keep their order.
 type pipeline struct {
-	*run
-	handler  handler
+	*session
 	consumer queue.Consumer
 
 	batchSize atomic.Int64
 	inFlight  atomic.Int64
-	hasWorked atomic.Bool
+
+	// These belong to receiveAll.
+	lastMoved time.Time
+	lastDepth int64
+	hasWarned bool
 }
 
 type handledBatch struct {
@@ -67,7 +111,7 @@ type handledBatch struct {
 	settlement
 }
 
-func (p *pipeline) flow(ctx context.Context) (err error) {
+func (p *pipeline) flow(ctx, intact context.Context) (err error) {
 	if p.consumer, err = p.Broker.Consume(p.intake, p.Wiring.Input); err != nil {
 		return err
 	}
@@ -75,7 +119,7 @@ func (p *pipeline) flow(ctx context.Context) (err error) {
 	p.batchSize.Store(int64(p.Work.Threads))
 
 	received, handled := make(chan queue.Batch), make(chan handledBatch)
-	group, healthy := errgroup.WithContext(ctx)
+	group, healthy := errgroup.WithContext(intact)
 	group.Go(func() error {
 		defer close(handled)
 		return p.handleAll(ctx, healthy, received, handled)
@@ -93,16 +137,17 @@ func (p *pipeline) flow(ctx context.Context) (err error) {
 
 // receiveAll sends an empty batch to say that the stage is idle.
 func (p *pipeline) receiveAll(healthy context.Context, received chan<- queue.Batch) error {
-	for p.intake.Err() == nil && healthy.Err() == nil {
+	for p.lastMoved = time.Now(); p.intake.Err() == nil && healthy.Err() == nil; {
 		mayEnd := !p.Wiring.StaysUp && p.fed.Err() != nil
 		next, err := p.receive(healthy, mayEnd)
 		switch {
-		case errors.Is(err, io.EOF):
+		case errors.Is(err, queue.ErrEnded):
 			return nil
 		case err != nil:
 			return err
 		case len(next.Messages) > 0:
 			p.inFlight.Add(1)
+			p.lastMoved = time.Now()
 		case p.inFlight.Load() > 0 || p.intake.Err() != nil:
 			continue
 		case mayEnd:
@@ -112,6 +157,7 @@ func (p *pipeline) receiveAll(healthy context.Context, received chan<- queue.Bat
 			continue
 		default:
 			p.hasWorked.Store(true)
+			p.lastMoved = time.Now()
 		}
 		select {
 		case received <- next:
@@ -125,7 +171,7 @@ func (p *pipeline) receiveAll(healthy context.Context, received chan<- queue.Bat
 func (p *pipeline) receive(healthy context.Context, mayEnd bool) (queue.Batch, error) {
 	parent, wait := p.fed, idleAfter
 	if mayEnd {
-		parent, wait = p.intake, emptyCheckAfter
+		parent, wait = p.intake, min(emptyCheckAfter+time.Since(p.lastMoved)/10, idleAfter)
 	} else if p.Wiring.StaysUp {
 		parent = p.intake
 	}
@@ -144,30 +190,37 @@ func (p *pipeline) receive(healthy context.Context, mayEnd bool) (queue.Batch, e
 // stage may hold messages and die, or the broker may be slow.
 func (p *pipeline) isInputEmpty() (bool, error) {
 	queues, err := p.Broker.Queues(p.intake, p.Wiring.Input)
+	var depth int64
 	for _, q := range queues {
-		if q.Depth > 0 {
-			return false, err
-		}
+		depth += q.Depth
 	}
-	return err == nil, err
+	if err != nil || depth == 0 {
+		return err == nil, err
+	}
+	if depth != p.lastDepth {
+		p.lastDepth, p.lastMoved = depth, time.Now()
+	}
+	switch stuckFor := time.Since(p.lastMoved); {
+	case p.outages.Patience > 0 && stuckFor > p.outages.Patience:
+		return false, fmt.Errorf("gave up (give-up-after is %s): another consumer holds the last %d messages", p.outages.Patience, depth)
+	case stuckFor > 5*idleAfter && !p.hasWarned:
+		p.hasWarned = true
+		p.log.Info("waiting for another consumer, which holds the last messages", "messages", depth)
+	}
+	return false, nil
 }
 
 // handleAll lets a batch run to its end even if the broker has failed, since a
 // write that is cut off has an unknown outcome.
 func (p *pipeline) handleAll(ctx, healthy context.Context, received <-chan queue.Batch, handled chan<- handledBatch) error {
 	for next := range received {
-		if len(next.Messages) == 0 {
-			if err := p.handler.idle(ctx); err != nil {
-				return err
-			}
-			continue
-		}
-		began := time.Now()
-		settled, err := p.handler.handle(ctx, next.Messages)
+		settled, took, err := p.handle(ctx, next.Messages)
 		if err != nil {
 			return err
+		} else if len(next.Messages) == 0 {
+			continue
 		}
-		fits := int64(len(next.Messages)) * int64(batchTime) / int64(time.Since(began)+1)
+		fits := int64(len(next.Messages)) * int64(batchTime) / int64(took+1)
 		p.batchSize.Store(min(max(fits, int64(p.Work.Threads)), int64(batch.Largest.Messages)))
 		select {
 		case handled <- handledBatch{next.Commit, settled}:

@@ -49,7 +49,7 @@ type OutputSettings struct {
 
 // WorkSettings are those of every transform and sink.
 type WorkSettings struct {
-	Threads int `setting:"threads" help:"number of workers; one for each CPU if there is no default"`
+	Threads int `setting:"threads" help:"number of workers; 0 is one for each CPU"`
 }
 
 // SinkSettings are those of every sink.
@@ -67,8 +67,10 @@ type Wiring struct {
 	After []*Stage
 	// StaysUp keeps it waiting when its input is empty.
 	StaysUp bool
-	// SourceName is for records to which neither source nor settings give one.
+	// SourceName is the flow and stage, or empty for a lone stage.
 	SourceName string
+	// Sources names the source stages upstream, in a flow.
+	Sources []string
 }
 
 // Route is a set of destinations.
@@ -102,7 +104,7 @@ const maxThreads = 1000
 // Open checks the settings and makes the stage. An error is bad usage.
 func (s *Stage) Open(ctx context.Context, log *slog.Logger) (err error) {
 	if s.Work.Threads < 0 || s.Work.Threads > maxThreads {
-		return fmt.Errorf("threads must be from 1 to %d", maxThreads)
+		return fmt.Errorf("threads must be from 0 to %d", maxThreads)
 	}
 	s.Work.Threads = cmp.Or(s.Work.Threads, runtime.GOMAXPROCS(0))
 	if contentType := s.Output.ContentType; contentType != "" {
@@ -113,7 +115,8 @@ func (s *Stage) Open(ctx context.Context, log *slog.Logger) (err error) {
 	if len(s.Source.Name) > record.MaxSource {
 		return fmt.Errorf("source-name has more than %d bytes", record.MaxSource)
 	}
-	s.opened, err = s.Kind.Open(ctx, s.own, stage.Env{Log: log.With("stage", s.Name), Threads: s.Work.Threads})
+	s.opened, err = s.Kind.Open(ctx, s.own, stage.Env{Log: log.With("stage", s.Name), Threads: s.Work.Threads,
+		SourceName: cmp.Or(s.Source.Name, s.Wiring.SourceName)})
 	if err != nil {
 		s.opened = nil
 	}

@@ -1,4 +1,4 @@
-//go:build cgo
+//go:build libxml2
 
 package xmltree_test
 
