@@ -73,6 +73,11 @@ func harvestRate(b *testing.B, sheet *xslt.Stylesheet, inputs [][]byte, more fun
 	return float64(count) / (cpuTime(b) - before).Seconds()
 }
 
+func during(d time.Duration) func() bool {
+	end := time.Now().Add(d)
+	return func() bool { return time.Now().Before(end) }
+}
+
 func BenchmarkEngine(b *testing.B) {
 	collectLikeTheProgram(b)
 	for _, c := range selected(b) {
@@ -182,8 +187,7 @@ func measure(b *testing.B, c crosswalk, saxons []*peer, libxslt *peer) row {
 	}
 	inputs := readAll(b, c.records)
 	for range turns {
-		end := time.Now().Add(turn)
-		r.harvest = max(r.harvest, harvestRate(b, sheet, inputs, func() bool { return time.Now().Before(end) }))
+		r.harvest = max(r.harvest, harvestRate(b, sheet, inputs, during(turn)))
 		for i, saxon := range saxons {
 			takeTurn(saxon, &r.saxons[i])
 		}

@@ -1,0 +1,6 @@
+<xsl:stylesheet xmlns:xsl="http://www.w3.org/1999/XSL/Transform" version="2.0">
+  <xsl:template match="b">
+    <xsl:number level="any" count="b[@x = 'none']"/>
+    <xsl:number level="any"/>
+  </xsl:template>
+</xsl:stylesheet>
