@@ -102,7 +102,7 @@ func lasting(b *testing.B, c crosswalk, d time.Duration) (lines string, count in
 	sheet, err := xslt.CompileFile(c.stylesheet, xslt.Options{})
 	must(b, err)
 	inputs := readAll(b, c.records)
-	count = int(harvestRate(b, sheet, inputs, during(turn/2)) * d.Seconds())
+	count = int(harvestRate(b, sheet, inputs, during(turn)) * d.Seconds())
 	return writeLines(b, inputs, count), count
 }
 
@@ -132,7 +132,7 @@ func BenchmarkProgram(b *testing.B) {
 		b.Skipf("there is no crosswalk %s", *typical)
 	}
 	c := crosswalks[i]
-	lines, count := lasting(b, c, 3*time.Second)
+	lines, count := lasting(b, c, 2*time.Second)
 	b.Run("threads", func(b *testing.B) {
 		for b.Loop() {
 			one := quickest(turns, func() time.Duration { return p.run(b, c.stylesheet, lines, 1).wall })
@@ -141,17 +141,16 @@ func BenchmarkProgram(b *testing.B) {
 		}
 	})
 	b.Run("Saxon", func(b *testing.B) {
-		saxons := warmSaxons(b, []crosswalk{c})
+		saxons := warmSaxons(b, c)
 		for b.Loop() {
-			var ours, theirs float64
+			var ours float64
 			for range turns {
 				ours = max(ours, float64(count)/p.run(b, c.stylesheet, lines, 2).cpu.Seconds())
 				for _, saxon := range saxons {
-					rate, err := saxon.rate(c, 2*turn)
-					must(b, err)
-					theirs = max(theirs, rate)
+					saxon.takeTurn(b, c, &saxon.best)
 				}
 			}
+			theirs := fastest(saxons).best
 			report(b, map[string]float64{"records/CPU-s": ours, "Saxon-records/CPU-s": theirs, "times-Saxon": ours / theirs})
 		}
 	})

@@ -1,6 +1,7 @@
 package xslt_test
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -22,13 +23,13 @@ import (
 var (
 	only     = flag.String("only", "", "a regular expression for the names of the crosswalks to time")
 	setAside = flag.Bool("set-aside", false, "time the crosswalks under set-aside/ too")
-	warmCap  = flag.Duration("warm", 4*time.Minute, "the longest that Saxon is warmed")
+	warmCap  = flag.Duration("warm", 18*time.Second, "the longest that Saxon is warmed for each crosswalk")
 )
 
 // The engines take turns, and the best turn of each counts.
 const (
 	turns = 3
-	turn  = 500 * time.Millisecond
+	turn  = 350 * time.Millisecond
 )
 
 // selected returns the crosswalks that the flags ask for.
@@ -103,99 +104,105 @@ func BenchmarkCompile(b *testing.B) {
 	}
 }
 
+// A warmSaxon is a JVM that has run one stylesheet only. One that has run many
+// is a third slower, as its compiler sees more kinds of code at each call.
+type warmSaxon struct {
+	*peer
+	best   float64 // records per CPU-second, in any round or turn
+	rising bool    // the time for warming ran out first
+}
+
 // warmSaxons starts a JVM for each jar, and warms them side by side.
-func warmSaxons(b *testing.B, crosswalks []crosswalk) []*peer {
+func warmSaxons(b *testing.B, c crosswalk) []*warmSaxon {
 	jars := saxonJars(b)
-	saxons, errs := make([]*peer, len(jars)), make([]error, len(jars))
+	saxons, errs := make([]*warmSaxon, len(jars)), make([]error, len(jars))
 	var warming sync.WaitGroup
 	for i, jar := range jars {
-		saxons[i] = startSaxon(b, jar)
-		warming.Go(func() { errs[i] = warm(saxons[i], crosswalks) })
+		// Waiting for the JIT compiler reaches the same rate on less CPU.
+		saxons[i] = &warmSaxon{peer: startSaxon(b, jar, "-Xbatch")}
+		warming.Go(func() { errs[i] = saxons[i].warm(c) })
 	}
 	warming.Wait()
 	must(b, errors.Join(errs...))
 	return saxons
 }
 
-// warm runs the crosswalks in rounds, until for three rounds none has beaten
-// its best rate by 3%.
-func warm(saxon *peer, crosswalks []crosswalk) error {
-	const calmRounds, rise, shortestRound = 3, 1.03, 5 * time.Second
-	share := max(turn, shortestRound/time.Duration(len(crosswalks)))
-	best := make([]float64, len(crosswalks))
-	start := time.Now()
-	var rising []string
-	for calm := 0; calm < calmRounds && time.Since(start) < *warmCap; calm++ {
-		rising = nil
-		for i, c := range crosswalks {
-			rate, err := saxon.rate(c, share)
-			if err != nil {
-				return err
-			}
-			if rate > rise*best[i] {
-				calm, rising = -1, append(rising, fmt.Sprintf("%s by %.0f%%", c.name, 100*(rate/best[i]-1)))
-			}
-			best[i] = max(best[i], rate)
+// warm runs rounds of a second, until the last few have not raised the best
+// rate by 2%. A slow crosswalk has longer rounds, as each takes all its records.
+func (s *warmSaxon) warm(c crosswalk) error {
+	const calmRounds, rise = 5, 1.02
+	var bests []float64
+	for more := during(*warmCap); more(); {
+		rate, err := s.rate(c, time.Second)
+		if err != nil {
+			return err
+		}
+		s.best = max(s.best, rate)
+		bests = append(bests, s.best)
+		if s.rising = len(bests) <= calmRounds || s.best > rise*bests[len(bests)-1-calmRounds]; !s.rising {
+			break
 		}
 	}
-	fmt.Printf("\n%s was warmed for %.0f s. Rates that rose in the last round: %q\n", saxon.name, time.Since(start).Seconds(), rising)
 	return nil
+}
+
+func (p *peer) takeTurn(b *testing.B, c crosswalk, best *float64) {
+	rate, err := p.rate(c, turn)
+	must(b, err)
+	*best = max(*best, rate)
+}
+
+func fastest(saxons []*warmSaxon) *warmSaxon {
+	return slices.MaxFunc(saxons, func(a, b *warmSaxon) int { return cmp.Compare(a.best, b.best) })
 }
 
 // A row holds the rates for one crosswalk. Zero means that an engine cannot run it.
 type row struct {
-	crosswalk
+	name             string
 	harvest, libxslt float64
-	saxons           []float64
+	saxons           []*warmSaxon
 	// agrees is whether all our results are those of one of the Saxons.
 	agrees bool
 }
 
-func (r row) ratio() float64 { return r.harvest / slices.Max(r.saxons) }
+func (r row) ratio() float64 { return r.harvest / fastest(r.saxons).best }
 
 func BenchmarkPeers(b *testing.B) {
 	collectLikeTheProgram(b)
-	crosswalks := selected(b)
-	libxslt := startLibxslt(b)
-	saxons := warmSaxons(b, crosswalks)
-	for b.Loop() {
-		var tuned, others []row
-		for _, c := range crosswalks {
-			if r := measure(b, c, saxons, libxslt); c.setAside {
-				others = append(others, r)
-			} else {
-				tuned = append(tuned, r)
+	crosswalks, libxslt := selected(b), startLibxslt(b)
+	bySetAside := map[bool][]row{}
+	for _, c := range crosswalks {
+		b.Run(c.name, func(b *testing.B) {
+			var r row
+			for b.Loop() {
+				r = measure(b, c, libxslt)
 			}
-		}
-		printTable("Stylesheet", saxons, tuned)
-		printTable("Set aside", saxons, others)
+			bySetAside[c.setAside] = append(bySetAside[c.setAside], r)
+			report(b, map[string]float64{"times-Saxon": r.ratio()})
+		})
 	}
-	b.ReportMetric(0, "ns/op")
+	printTable("Stylesheet", bySetAside[false])
+	printTable("Set aside", bySetAside[true])
 }
 
-func measure(b *testing.B, c crosswalk, saxons []*peer, libxslt *peer) row {
+func measure(b *testing.B, c crosswalk, libxslt *peer) row {
 	sheet, err := xslt.CompileFile(c.stylesheet, xslt.Options{})
 	must(b, err)
-	r := row{crosswalk: c, saxons: make([]float64, len(saxons))}
-	r.agrees = slices.ContainsFunc(saxons, func(saxon *peer) bool {
-		return len(differences(b, sheet, c.records, saxon.transform(b, c.stylesheet, c.records))) == 0
-	})
-	takeTurn := func(p *peer, best *float64) {
-		rate, err := p.rate(c, turn)
-		must(b, err)
-		*best = max(*best, rate)
-	}
+	r := row{name: c.name, saxons: warmSaxons(b, c)}
 	inputs := readAll(b, c.records)
 	for range turns {
 		r.harvest = max(r.harvest, harvestRate(b, sheet, inputs, during(turn)))
-		for i, saxon := range saxons {
-			takeTurn(saxon, &r.saxons[i])
+		for _, saxon := range r.saxons {
+			saxon.takeTurn(b, c, &saxon.best)
 		}
 		// libxslt would run a later version as if it were 1.0.
 		if libxslt != nil && version(b, c) == "1.0" {
-			takeTurn(libxslt, &r.libxslt)
+			libxslt.takeTurn(b, c, &r.libxslt)
 		}
 	}
+	r.agrees = slices.ContainsFunc(r.saxons, func(saxon *warmSaxon) bool {
+		return len(differences(b, sheet, c.records, saxon.transform(b, c.stylesheet, c.records))) == 0
+	})
 	return r
 }
 
@@ -208,31 +215,47 @@ func version(b *testing.B, c crosswalk) string {
 	return value
 }
 
-func printTable(title string, saxons []*peer, rows []row) {
+func printTable(title string, rows []row) {
 	if len(rows) == 0 {
 		return
 	}
-	fmt.Printf("\n| %s | Harvest |", title)
-	for _, saxon := range saxons {
-		fmt.Printf(" %s |", saxon.name)
+	header, rule := []string{title, "Harvest"}, []string{"---"}
+	for _, saxon := range rows[0].saxons {
+		header = append(header, saxon.name)
 	}
-	fmt.Printf(" libxslt | Against the faster Saxon |\n|---|%s\n", strings.Repeat("--:|", len(saxons)+3))
+	header = append(header, "libxslt", "Against the faster Saxon")
+	fmt.Println()
+	printCells(header)
+	printCells(append(rule, slices.Repeat([]string{"--:"}, len(header)-1)...))
 	var logs, counted float64
 	for _, r := range rows {
-		fmt.Printf("| %s |", r.name)
-		for _, rate := range slices.Concat([]float64{r.harvest}, r.saxons, []float64{r.libxslt}) {
-			if rate == 0 {
-				fmt.Print(" no |")
-			} else {
-				fmt.Printf(" %.0f |", rate)
-			}
+		if printCells(r.cells()); r.agrees {
+			logs, counted = logs+math.Log(r.ratio()), counted+1
 		}
-		if !r.agrees {
-			fmt.Println(" not counted: the output differs |")
-			continue
-		}
-		fmt.Printf(" %.2f× |\n", r.ratio())
-		logs, counted = logs+math.Log(r.ratio()), counted+1
 	}
-	fmt.Printf("| Geometric mean of %.0f |%s %.2f× |\n\n", counted, strings.Repeat(" |", len(saxons)+2), math.Exp(logs/counted))
+	means := make([]string, len(header))
+	means[0], means[len(means)-1] = fmt.Sprintf("Geometric mean of %.0f", counted), fmt.Sprintf("%.2f×", math.Exp(logs/counted))
+	printCells(means)
+	fmt.Printf("\nRecords per CPU-second. A rate with + was still rising after %s.\n\n", *warmCap)
+}
+
+func printCells(cells []string) { fmt.Printf("| %s |\n", strings.Join(cells, " | ")) }
+
+func (r row) cells() []string {
+	rate := func(rate float64) string {
+		if rate == 0 {
+			return "no"
+		}
+		return fmt.Sprintf("%.0f", rate)
+	}
+	cells := []string{r.name, rate(r.harvest)}
+	for _, saxon := range r.saxons {
+		if cells = append(cells, rate(saxon.best)); saxon.rising {
+			cells[len(cells)-1] += "+"
+		}
+	}
+	if !r.agrees {
+		return append(cells, rate(r.libxslt), "not counted: the output differs")
+	}
+	return append(cells, rate(r.libxslt), fmt.Sprintf("%.2f×", r.ratio()))
 }
