@@ -79,7 +79,7 @@ func (c *compiler) globalReference(g *global) *xpeval.Expr {
 		c.compileGlobal(g)
 		c.globalNesting--
 	}
-	t := xdm.AnyItem.Star()
+	t, sorted := xdm.AnyItem.Star(), false
 	switch {
 	case g.conversion != nil:
 		t = g.conversion.To
@@ -87,10 +87,10 @@ func (c *compiler) globalReference(g *global) *xpeval.Expr {
 		if _, constant := g.value.Constant(); constant && c.rewrites {
 			return g.value
 		}
-		t = g.value.Type
+		t, sorted = g.value.Type, g.value.Sorted
 	}
 	return xpeval.New(xpeval.Expr{
-		Type: t, Uses: xpeval.UsesRun,
+		Type: t, Sorted: sorted, Uses: xpeval.UsesRun,
 		Eval:  func(x *xpeval.Context) xdm.Sequence { return runOf(x).global(g) },
 		First: func(x *xpeval.Context) xdm.Item { return runOf(x).global(g).First() },
 	})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -88,41 +90,40 @@ func (c *pollCounter) Err() error {
 }
 
 func TestWorkGrowsLinearly(t *testing.T) {
-	each := func(body string) string { return `<xsl:template match="b">` + body + `</xsl:template>` }
-	for name, declarations := range map[string]string{
-		"predicate pattern":  `<xsl:template match="b[@x]">.</xsl:template>`,
-		"positional pattern": `<xsl:template match="b[last()] | b[position() mod 2 = 0] | b[@x][3]">.</xsl:template>`,
-		"preceding sibling":  each(`<xsl:value-of select="preceding-sibling::*[1]/@x"/>`),
-		"number":             each(`<xsl:number/>`),
-		"number, any level":  each(`<xsl:number level="any" count="b[@x = 'none']"/><xsl:number level="any"/>`),
-		"number, backwards":  root(`<xsl:for-each select="reverse(a/b)"><xsl:number level="multiple" count="*"/></xsl:for-each>`),
-		"Muenchian grouping": `<xsl:key name="k" match="b" use="@x"/><xsl:key name="all" match="b" use="1"/>` +
-			`<xsl:template match="b[generate-id() = generate-id(key('k', @x)[1])][count(. | key('all', 1)[1]) = 2]">.</xsl:template>`,
-		"key pattern":    `<xsl:key name="k" match="b" use="'v'"/><xsl:template match="key('k', 'v')">.</xsl:template>`,
-		"for-each-group": root(`<xsl:for-each-group select="a/b" group-by="@x">.</xsl:for-each-group>`),
-		"lookup table": `<xsl:variable name="table"><xsl:copy-of select="a/b"/></xsl:variable>` +
-			each(`<xsl:value-of select="count($table/b[@x = current()/@x])"/>`),
-		"recursion over a list": `<xsl:template match="/" name="t"><xsl:param name="all" select="a/b"/><xsl:param name="i" select="1"/>` +
-			`<xsl:if test="$all[$i]"><xsl:call-template name="t"><xsl:with-param name="all" select="$all"/>` +
-			`<xsl:with-param name="i" select="$i + 1"/></xsl:call-template></xsl:if></xsl:template>`,
-		"recursion over a string": `<xsl:template match="/" name="t"><xsl:param name="s" select="string(a)"/>` +
-			`<xsl:if test="contains($s, ',')"><xsl:value-of select="substring-before($s, ',')"/><xsl:call-template name="t">` +
-			`<xsl:with-param name="s" select="substring-after($s, ',')"/></xsl:call-template></xsl:if></xsl:template>`,
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := compile(t, sheet("2.0", declarations), xslt.Options{})
-			work := func(n int) int {
+	idioms, err := filepath.Glob("testdata/growth/*.xsl")
+	if err != nil || len(idioms) == 0 {
+		t.Fatalf("no stylesheets: %v", err)
+	}
+	for _, idiom := range idioms {
+		t.Run(filepath.Base(idiom), func(t *testing.T) {
+			source, err := os.ReadFile(idiom)
+			if err != nil {
+				t.Fatal(err)
+			}
+			run := func(siblings int, options xslt.Options) (output string, polls int) {
 				input := []byte("<a>")
-				for i := range n {
+				for i := range siblings {
 					input = fmt.Appendf(input, `<b x="%d">word,</b>`, i/2)
 				}
-				counter := &pollCounter{Context: t.Context()}
-				if _, err := s.Transform(counter, append(input, "</a>"...), xslt.Run{}); err != nil {
+				input = append(input, "</a>"...)
+				table := writeFile(t, t.TempDir(), "table.xml", string(input))
+				s, err := xslt.Compile(source, filepath.Join(filepath.Dir(table), "main.xsl"), options)
+				if err != nil {
 					t.Fatal(err)
 				}
-				return counter.polls
+				counter := &pollCounter{Context: t.Context()}
+				result, err := s.Transform(counter, input, xslt.Run{})
+				if err != nil {
+					t.Fatal(err)
+				}
+				return string(result.Principal.Body), counter.polls
 			}
-			if few, many := work(2000), work(20000); many > 15*(few+1) {
+			got, _ := run(300, xslt.Options{})
+			if want, _ := run(300, xslt.Options{NoRewrites: true}); got != want {
+				t.Errorf("got  %s\nwant %s", got, want)
+			}
+			_, few := run(2000, xslt.Options{})
+			if _, many := run(20000, xslt.Options{}); many > 15*(few+1) {
 				t.Errorf("ten times the input took %d polls against %d", many, few)
 			}
 		})

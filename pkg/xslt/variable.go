@@ -65,6 +65,7 @@ func (c *compiler) localVariable(e *element) *variable {
 	v := c.bind(name, c.unit.newSlot(), value.Type)
 	if !c.rewriteConstantVariable(v, value) {
 		v.value, v.needs, v.at, v.read = value, needs, c.place(e), checkedRead(v.slot, value.Type)
+		v.read.Sorted = value.Sorted
 	}
 	return v
 }

@@ -36,6 +36,8 @@ const (
 type Expr struct {
 	Type xdm.SequenceType
 	Uses Uses
+	// Sorted promises that any nodes are distinct and in document order.
+	Sorted bool
 
 	// Eval returns the value, which the caller must not change. It may leave
 	// items on the stack, and the value may be among them.
@@ -257,10 +259,12 @@ func (e *Expr) within(inner *Expr) *Expr {
 // is reports whether e was compiled from that kind of syntax.
 func (e *Expr) is(op xpsyntax.Op) bool { return e.form.known && e.form.op == op }
 
-// isEquality reports whether e was compiled from = or eq.
-func (e *Expr) isEquality() bool {
-	return (e.is(xpsyntax.GeneralCompare) || e.is(xpsyntax.ValueCompare)) && e.form.comparison == xdm.Eq
+func (e *Expr) isComparison() bool {
+	return e.is(xpsyntax.GeneralCompare) || e.is(xpsyntax.ValueCompare)
 }
+
+// isEquality reports whether e was compiled from = or eq.
+func (e *Expr) isEquality() bool { return e.isComparison() && e.form.comparison == xdm.Eq }
 
 // isTextual reports whether every item is a node or text.
 func (e *Expr) isTextual() bool { return e.Type.Type == xdm.Node || e.Type.Type.IsText() }

@@ -13,7 +13,7 @@ func (k *compiler) filter(s *xpsyntax.Expr) *Expr {
 	if k.loop != nil && !k.loop.invariant(new(Expr).within(test)) {
 		in = k.rewriteInvariant(in)
 	}
-	return k.filtered(in, l, test)
+	return k.rewriteIndexedFilter(k.filtered(in, l, test), in, l, test)
 }
 
 // filtered applies a predicate to a sequence.
@@ -45,7 +45,7 @@ func (k *compiler) filtered(in *Expr, l *loop, test *Expr) *Expr {
 		c.Replace(mark, c.Since(results))
 	}
 	return derive(Expr{
-		Type: partOf(in),
+		Type: partOf(in), Sorted: in.Sorted,
 		Push: func(c *Context) { push(c, math.MaxInt) },
 		First: func(c *Context) xdm.Item {
 			mark := c.Mark()

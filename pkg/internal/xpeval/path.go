@@ -41,7 +41,7 @@ func inDocumentOrder(e *Expr) *Expr {
 	if e.Type.AtMostOne() {
 		return e
 	}
-	sorted := Expr{Type: e.Type.Times(e.Type.Occurs | xdm.One), Push: func(c *Context) {
+	sorted := Expr{Type: e.Type.Times(e.Type.Occurs | xdm.One), Sorted: true, Push: func(c *Context) {
 		mark := c.Mark()
 		e.Push(c)
 		items := c.Since(mark)
@@ -141,8 +141,8 @@ func union(a, b *Expr) *Expr {
 		}
 	}
 	return derive(Expr{
-		First: first,
-		Type:  a.Type.Union(b.Type).Times(xdm.ZeroOrMore),
+		First: first, Sorted: true,
+		Type: a.Type.Union(b.Type).Times(xdm.ZeroOrMore),
 		Push: func(c *Context) {
 			mark := c.Mark()
 			for _, part := range parts {

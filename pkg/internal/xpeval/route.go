@@ -154,7 +154,7 @@ func (r *route) find(c *Context, earliest bool) (found xmltree.Node) {
 
 // expr makes an expression of the route, whose nodes have the item type of t.
 func (r *route) expr(t xdm.SequenceType) *Expr {
-	e := Expr{Type: t.Times(xdm.ZeroOrMore), route: r, Push: r.push}
+	e := Expr{Type: t.Times(xdm.ZeroOrMore), Sorted: !r.axisOrder, route: r, Push: r.push}
 	if r.single && r.oneOrigin() {
 		e.Type.Occurs = xdm.ZeroOrOne
 	}

@@ -1,6 +1,7 @@
 package xpeval
 
 import (
+	"math"
 	"slices"
 
 	"harvest/pkg/internal/xdm"
@@ -207,6 +208,9 @@ func (k *compiler) step(syntax *xpsyntax.Expr) *Expr {
 	for _, p := range predicates {
 		e.within(p)
 	}
+	if len(rest) > 0 {
+		e = k.rewriteBoundedAxis(s, e, rest[0])
+	}
 	for _, p := range rest {
 		e = k.filtered(e, s.loop, p)
 	}
@@ -234,6 +238,42 @@ func (k *compiler) rewritePredicates(s *step, predicates []*Expr) []*Expr {
 	k.rewriteIndexedStep(s)
 	s.takeAttributeTest()
 	return predicates
+}
+
+// rewriteBoundedAxis walks no further along an axis than a predicate such as
+// [position() < 3] or [$n] can reach. The predicate is still to be applied.
+func (k *compiler) rewriteBoundedAxis(s *step, whole, test *Expr) *Expr {
+	bound, compared := positionBound(test)
+	if k.NoRewrites || len(s.indexes) > 0 || bound.Uses&(UsesFocus|Volatile) != 0 || !compared && !bound.MayBeNumeric() {
+		return whole
+	}
+	furthest := func(c *Context) float64 {
+		defer c.Release(c.Mark())
+		if value := bound.Eval(c); len(value) == 1 && (value[0].Type().IsNumeric() || compared && value[0].IsTextual()) {
+			return value[0].Number()
+		}
+		return math.NaN() // which no position reaches
+	}
+	return derive(Expr{Type: whole.Type, Push: func(c *Context) {
+		origin, outer := c.ContextNode(), c.Item
+		if n := s.next(c, origin, xmltree.Node{}); !n.IsZero() {
+			for position, last := 1.0, furthest(c); !n.IsZero(); position++ {
+				if c.Push(xdm.NewNode(n)); position >= last {
+					break
+				}
+				n = s.next(c, origin, n)
+			}
+		}
+		c.Item = outer
+	}}, whole)
+}
+
+// positionBound returns N if test is position() < N, <= N or = N, and otherwise test.
+func positionBound(test *Expr) (n *Expr, compared bool) {
+	if op := test.form.comparison; test.isComparison() && test.operands[0].form.isPosition && (op == xdm.Lt || op == xdm.Le || op == xdm.Eq) {
+		return test.operands[1], true
+	}
+	return test, false
 }
 
 func appendConjuncts(list []*Expr, e *Expr) []*Expr {
