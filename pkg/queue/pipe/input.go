@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -14,11 +15,13 @@ import (
 	"harvest/pkg/record"
 )
 
-// Reading ahead pauses at either of these.
-const (
-	aheadMessages = 2000
-	aheadBytes    = 4 << 20
-)
+// isEnough reports whether reading ahead should pause. What is ready makes the
+// next batch, and a stage holds several batches with their results, so small
+// ones keep its memory small. Large records still come several to a batch, for
+// the threads to share.
+func isEnough(messages, bytes int) bool {
+	return messages >= 2000 || bytes >= 4<<20 || bytes >= 512<<10 && messages >= 8*runtime.GOMAXPROCS(0)
+}
 
 var errClosed = errors.New("the pipe is closed")
 
@@ -79,7 +82,7 @@ func (in *input) add(a arrival) bool {
 	in.ready = append(in.ready, a)
 	in.bytes += a.size()
 	in.changed.Broadcast()
-	for in.end == nil && (len(in.ready) >= aheadMessages || in.bytes >= aheadBytes) {
+	for in.end == nil && isEnough(len(in.ready), in.bytes) {
 		in.changed.Wait()
 	}
 	return in.end == nil
