@@ -6,6 +6,7 @@ type copyState struct {
 	lastSerial uint64
 	lastScope  int32
 	lastList   []Namespace
+	declarable []Namespace // the last list found to be so
 }
 
 func (c *copyState) namespacesOf(n Node) []Namespace {
@@ -15,11 +16,11 @@ func (c *copyState) namespacesOf(n Node) []Namespace {
 	}
 	// The list that a temporary tree was built with is likely to be in scope
 	// where the tree is copied to, which the Writer sees if it is the same slice.
-	if s := &n.doc.scopes[scope]; s.outer == 0 && len(s.declared) <= searchLimit && isDeclarable(s.declared) {
+	if s := &n.doc.scopes[scope]; s.outer == 0 && len(s.declared) <= searchLimit && c.isDeclarable(s.declared) {
 		return s.declared
 	}
 	if c.lastSerial != n.doc.serial || c.lastScope != scope {
-		*c = copyState{n.doc.serial, scope, n.Namespaces()}
+		c.lastSerial, c.lastScope, c.lastList = n.doc.serial, scope, n.Namespaces()
 	}
 	return c.lastList
 }

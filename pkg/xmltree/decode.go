@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 
+	"harvest/pkg/internal/swar"
 	"harvest/pkg/xmltree/internal/charset"
 )
 
@@ -127,6 +128,10 @@ func (s *scanner) decodeWide(raw string, sig signature) {
 }
 
 func (s *scanner) decodeWith(raw string, enc encoding.Encoding, name string) {
+	if table, ok := enc.(*charmap.Charmap); ok && keepsASCII(table) {
+		s.decodeBytes(raw, table, name)
+		return
+	}
 	in := []byte(raw)
 	out, err := enc.NewDecoder().Bytes(in)
 	if err != nil {
@@ -140,6 +145,34 @@ func (s *scanner) decodeWith(raw string, enc encoding.Encoding, name string) {
 			s.failf("bytes that are not valid %s", name)
 		}
 	}
+}
+
+func keepsASCII(table *charmap.Charmap) bool {
+	for c := range byte(utf8.RuneSelf) {
+		if table.DecodeByte(c) != rune(c) {
+			return false
+		}
+	}
+	return true
+}
+
+// decodeBytes decodes an extension of ASCII such as ISO-8859-1. Most of such
+// text needs no change, and often all of it.
+func (s *scanner) decodeBytes(raw string, table *charmap.Charmap, name string) {
+	n := swar.ASCIIPrefix(raw)
+	if s.src = raw; n == len(raw) {
+		return
+	}
+	out := make([]byte, 0, len(raw)+len(raw)/16)
+	for ; n < len(raw); n = swar.ASCIIPrefix(raw) {
+		r := table.DecodeByte(raw[n])
+		if out = append(out, raw[:n]...); r == utf8.RuneError {
+			s.src, s.pos = frozen(out), len(out)
+			s.failf("bytes that are not valid %s", name)
+		}
+		out, raw = utf8.AppendRune(out, r), raw[n+1:]
+	}
+	s.src = frozen(append(out, raw...))
 }
 
 // xmlDeclaration reads the XML declaration, or the text declaration of an

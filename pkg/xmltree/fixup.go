@@ -8,6 +8,12 @@ import (
 // flushTag does namespace fix-up on the pending start tag and sends it.
 func (w *Writer) flushTag() {
 	e := &w.open[len(w.open)-1]
+	if w.isSettled(e) {
+		e.satisfied = w.open[len(w.open)-2].satisfied
+		w.out.StartElement(e.name, nil, w.attributes)
+		w.pending, w.shared, w.positions, w.attributes = false, nil, nil, w.attributes[:0]
+		return
+	}
 	var satisfied []Namespace
 	if len(w.open) > 1 {
 		if parent := &w.open[len(w.open)-2]; parent.noInherit {
@@ -20,7 +26,7 @@ func (w *Writer) flushTag() {
 	if own == nil {
 		own = w.requested.list
 	}
-	filled := len(w.scope.list) == 0 && isDeclarable(w.shared)
+	filled := len(w.scope.list) == 0 && w.isDeclarable(w.shared)
 	if filled {
 		w.scope.fill(w.shared)
 	} else if !sameList(own, satisfied) && !slices.Equal(own, satisfied) {
@@ -32,7 +38,7 @@ func (w *Writer) flushTag() {
 	}
 
 	if space := e.name.Space(); w.scope.uri(e.name.Prefix) != space || space == "" && e.name.Prefix != "" {
-		e.name.Prefix = w.bindElement(e, own)
+		e.name.Prefix, filled = w.bindElement(e, own), false
 	}
 	for i := range w.attributes {
 		name := &w.attributes[i].Name
@@ -40,12 +46,12 @@ func (w *Writer) flushTag() {
 		case space == "":
 			name.Prefix = ""
 		case name.Prefix == "" || w.scope.uri(name.Prefix) != space:
-			name.Prefix = w.bindAttribute(e, *name)
+			name.Prefix, filled = w.bindAttribute(e, *name), false
 		}
 	}
 
 	declared := w.scope.list[e.scopeLen:]
-	if filled && slices.Equal(declared, w.shared) {
+	if filled {
 		declared = w.shared // the same, but a Builder can keep it
 	}
 	if len(w.shared) > 0 {
@@ -57,14 +63,36 @@ func (w *Writer) flushTag() {
 	w.clearTag()
 }
 
+// isSettled recognises most of the tags that need no fix-up: those whose names
+// use no namespace but that of the parent's name, and that bring no other.
+func (w *Writer) isSettled(e *openElement) bool {
+	if len(w.open) < 2 || len(w.requested.list) > 0 {
+		return false
+	}
+	parent := &w.open[len(w.open)-2]
+	if parent.noInherit || len(w.shared) > 0 && !sameList(w.shared, parent.satisfied) || !e.name.sharesNamespace(parent.name) {
+		return false
+	}
+	for i := range w.attributes {
+		if name := &w.attributes[i].Name; name.Prefix != "" || name.handle.Value().space != noSpace {
+			return false
+		}
+	}
+	return true
+}
+
 // isDeclarable reports whether list has entries, and none that is superfluous
 // on an outermost element.
-func isDeclarable(list []Namespace) bool {
+func (c *copyState) isDeclarable(list []Namespace) bool {
+	if sameList(list, c.declarable) {
+		return len(list) > 0
+	}
 	for i := range list {
 		if list[i].URI == "" || list[i].Prefix == "xml" {
 			return false
 		}
 	}
+	c.declarable = list
 	return len(list) > 0
 }
 

@@ -83,6 +83,12 @@ func (q QName) String() string {
 	return q.Prefix + ":" + q.Local()
 }
 
+// sharesNamespace reports whether two names, neither absent, have the same
+// prefix and namespace.
+func (q QName) sharesNamespace(other QName) bool {
+	return q.handle.Value().space == other.handle.Value().space && q.Prefix == other.Prefix
+}
+
 // A Namespace binds a prefix, empty for the default namespace, to a URI. In a
 // list of declarations an empty URI undeclares the prefix.
 type Namespace struct{ Prefix, URI string }

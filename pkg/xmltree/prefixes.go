@@ -4,7 +4,7 @@ package xmltree
 type prefixStack struct {
 	list []Namespace
 	// hints holds, by a hash of the prefix, where one was last pushed or found.
-	hints [32]uint8
+	hints [128]uint8
 	// Once the list is too long to search, innermost holds the position of
 	// each prefix in it, and hidden the position that each entry overrides.
 	innermost map[string]int
@@ -36,7 +36,7 @@ func (s *prefixStack) hint(prefix string) *uint8 {
 	if prefix == "" {
 		return &s.hints[0]
 	}
-	return &s.hints[(uint(prefix[0])*5+uint(prefix[len(prefix)-1])+uint(len(prefix)))%uint(len(s.hints))]
+	return &s.hints[(uint(prefix[0])*5+uint(prefix[len(prefix)-1])*3+uint(len(prefix))*17)%uint(len(s.hints))]
 }
 
 // uri returns what prefix is bound to, or "".

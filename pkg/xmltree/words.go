@@ -1,6 +1,6 @@
 package xmltree
 
-import "harvest/pkg/xmltree/internal/swar"
+import "harvest/pkg/internal/swar"
 
 // skipOrdinaryASCII moves i over printable ASCII, tabs and line feeds. It may
 // stop early near the end.

@@ -88,7 +88,7 @@ func (w *Writer) Reset(out Receiver) {
 	w.open, w.documents = w.open[:0], w.documents[:0]
 	w.scope.truncate(0)
 	w.atomic = false
-	w.copyState = copyState{}
+	w.lastSerial, w.lastList = 0, nil
 	w.clearTag()
 }
 

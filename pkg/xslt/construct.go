@@ -16,19 +16,18 @@ type nameRules struct {
 // computedName compiles the name and namespace of xsl:element or xsl:attribute.
 func (c *compiler) computedName(e *element, rules nameRules) func(*run) xmltree.QName {
 	name, namespace := c.attributeTemplate(e, "name"), c.attributeTemplate(e, "namespace")
-	compute := func(r *run) xmltree.QName {
-		text := trim(name.eval(r))
+	resolve := func(text, uri string) xmltree.QName {
+		text = trim(text)
 		prefix, local, ok := xmltree.SplitQName(text)
 		if !ok {
 			xdm.Raise(rules.malformed, "%s is not a valid name for %s", xdm.Quote(text), e)
 		}
-		if text == "xmlns" && e.xsl == "attribute" && (namespace.eval == nil || namespace.eval(r) == "") {
+		if text == "xmlns" && e.xsl == "attribute" && uri == "" {
 			xdm.Raise("XTDE0855", "an attribute cannot be named xmlns")
 		}
-		var uri string
 		switch {
 		case namespace.eval != nil:
-			if uri = trim(namespace.eval(r)); uri == xmltree.XMLNSNamespace {
+			if uri = trim(uri); uri == xmltree.XMLNSNamespace {
 				xdm.Raise(rules.forbidden, "nothing can be in the namespace %s", uri)
 			}
 		case prefix != "" || rules.useDefaultNamespace:
@@ -39,9 +38,45 @@ func (c *compiler) computedName(e *element, rules nameRules) func(*run) xmltree.
 		return xmltree.NewQName(prefix, uri, local)
 	}
 	if name.constant && (namespace.eval == nil || namespace.constant) {
-		return rewriteOnce(c, compute)
+		return rewriteOnce(c, func(*run) xmltree.QName { return resolve(name.text, namespace.text) })
 	}
-	return compute
+	if c.rewrites {
+		return func(r *run) xmltree.QName {
+			return r.internName(spelling{e, name.eval(r), namespace.or(r, "")}, resolve)
+		}
+	}
+	return func(r *run) xmltree.QName { return resolve(name.eval(r), namespace.or(r, "")) }
+}
+
+// A spelling is a name as an instruction has computed it.
+type spelling struct {
+	instruction *element
+	text, uri   string
+}
+
+// A nameSlot holds one of the names that a run has interned.
+type nameSlot struct {
+	spelling
+	name xmltree.QName
+}
+
+// internName is a small table in front of resolve, like the parser's own.
+func (r *run) internName(s spelling, resolve func(text, uri string) xmltree.QName) xmltree.QName {
+	const longest = 200
+	if len(s.text)+len(s.uri) > longest {
+		return resolve(s.text, s.uri)
+	}
+	hash := uint(s.instruction.line)
+	for _, c := range []byte(s.text) {
+		hash = hash*31 + uint(c)
+	}
+	slot := &r.names[hash%uint(len(r.names))]
+	if slot.spelling != s {
+		// Copies, so as not to hold on to the record.
+		s.text, s.uri = strings.Clone(s.text), strings.Clone(s.uri)
+		*slot = nameSlot{s, resolve(s.text, s.uri)}
+	}
+	return slot.name
 }
 
 func (c *compiler) computedElement(e *element) instruction {

@@ -1,8 +1,6 @@
 package xslt
 
 import (
-	"strings"
-
 	"harvest/pkg/internal/xdm"
 	"harvest/pkg/xmltree"
 )
@@ -222,18 +220,7 @@ func (r *run) newLazyDocument(size int) *xdm.LazyDocument {
 func (r *run) joinPieces(mark int) string {
 	pieces := r.pieces[mark:]
 	r.pieces = r.pieces[:mark]
-	switch len(pieces) {
-	case 0:
-		return ""
-	case 1:
-		return pieces[0]
-	}
-	size := 0
-	for _, piece := range pieces {
-		size += len(piece)
-	}
-	r.Allocate(size)
-	return strings.Join(pieces, "")
+	return r.Join(pieces, "")
 }
 
 // collectText returns the string values of what body writes, joined.

@@ -250,7 +250,11 @@ func (r *run) resolve(text, base string) (string, error) {
 
 // resolveURI makes a reference absolute.
 func resolveURI(reference, base string) (string, error) {
-	uri, err := url.Parse(xpeval.ResolveURI(reference, base))
+	resolved := xpeval.ResolveURI(reference, base)
+	if isPlainPath(resolved) {
+		return resolved, nil
+	}
+	uri, err := url.Parse(resolved)
 	if err != nil {
 		return "", err
 	}
@@ -258,4 +262,24 @@ func resolveURI(reference, base string) (string, error) {
 		return access.FileURI(path), nil // one spelling for each file
 	}
 	return uri.String(), nil
+}
+
+// isPlainPath reports whether uri, such as file:///a/b.xml, has no host and
+// nothing that could be spelt in another way.
+func isPlainPath(uri string) bool {
+	scheme, path, _ := strings.Cut(uri, ":///")
+	if scheme != "file" && scheme != resultScheme || path == "" {
+		return false
+	}
+	previous := byte('/')
+	for _, c := range []byte(path) {
+		switch {
+		case 'a' <= c|0x20 && c|0x20 <= 'z', '0' <= c && c <= '9', c == '-', c == '_':
+		case (c == '/' || c == '.') && previous != '/':
+		default:
+			return false
+		}
+		previous = c
+	}
+	return true
 }

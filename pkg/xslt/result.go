@@ -97,7 +97,10 @@ func (r *run) writeResults(transform func()) Result {
 	return result
 }
 
-func (r *run) outputURI() string { return cmp.Or(r.settings.OutputURI, "result:///principal/") }
+// resultScheme is that of the base output URI, if the caller gives none.
+const resultScheme = "result"
+
+func (r *run) outputURI() string { return cmp.Or(r.settings.OutputURI, resultScheme+":///principal/") }
 
 // overridden applies Run.Output to the definition for the principal result.
 func (r *run) overridden(definition *outputDefinition) *outputDefinition {

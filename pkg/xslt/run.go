@@ -27,6 +27,7 @@ type run struct {
 	globals     []globalValue
 	tail        tailCall
 	carried     carrier
+	names       [256]nameSlot
 	firstLazy   [512]xdm.LazyDocument
 
 	transient

@@ -208,7 +208,7 @@ func check(e *Expr, v Conversion) *Expr {
 		t = e.Type
 	}
 	t.Occurs = narrow(e.Type.Occurs, v.To.Occurs)
-	return derive(Expr{Type: t, Eval: func(c *Context) xdm.Sequence {
+	return derive(Expr{Type: t, Sorted: e.Sorted, Eval: func(c *Context) xdm.Sequence {
 		seq := e.Eval(c)
 		v.checkLength(len(seq))
 		if !itemsMatch {

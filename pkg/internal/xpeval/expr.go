@@ -270,3 +270,5 @@ func (e *Expr) isEquality() bool { return e.isComparison() && e.form.comparison 
 func (e *Expr) isTextual() bool { return e.Type.Type == xdm.Node || e.Type.Type.IsText() }
 
 func (e *Expr) isOne() bool { return e.Type.Occurs == xdm.One }
+
+func (e *Expr) isContextNode() bool { return e.is(xpsyntax.ContextItem) && e.Type.Type == xdm.Node }

@@ -10,21 +10,24 @@ import (
 )
 
 func (l library) addNodes() {
-	naming := func(name string, t xdm.Type, f func(xmltree.Node) string) {
+	naming := func(name string, t xdm.Type, f func(*Context, xmltree.Node) string) {
 		l.add(name, t.One(), func(call *Call) Expr {
 			arg := call.Args[0].First
 			str := func(c *Context) string {
 				if n := arg(c).Node(); !n.IsZero() {
-					return f(n)
+					return f(c, n)
 				}
 				return ""
+			}
+			if call.Args[0].isContextNode() {
+				str = func(c *Context) string { return f(c, c.ContextNode()) }
 			}
 			return Expr{Str: str, First: func(c *Context) xdm.Item { return xdm.NewText(t, str(c)) }}
 		}, optionalNode).orContextItem()
 	}
-	naming("name", xdm.String, func(n xmltree.Node) string { return n.QName().String() })
-	naming("local-name", xdm.String, func(n xmltree.Node) string { return n.Name().Local() })
-	naming("namespace-uri", xdm.AnyURI, func(n xmltree.Node) string { return n.Name().Space() })
+	naming("name", xdm.String, lexicalName)
+	naming("local-name", xdm.String, func(_ *Context, n xmltree.Node) string { return n.Name().Local() })
+	naming("namespace-uri", xdm.AnyURI, func(_ *Context, n xmltree.Node) string { return n.Name().Space() })
 
 	accessor := func(name string, result xdm.SequenceType, f func(xmltree.Node) xdm.Item) {
 		l.add(name, result, unary(func(it xdm.Item) xdm.Item { return f(it.Node()) }), optionalNode).orContextItem()
@@ -43,6 +46,14 @@ func (l library) addNodes() {
 	l.add("id", oneElement.Times(xdm.ZeroOrMore), byID(pushIdentified), anyStrings, oneNode).orContextItem()
 	l["element-with-id"] = l["id"] // they differ only under a schema
 	l.add("idref", anyNodes, byID(pushReferring), anyStrings, oneNode).orContextItem()
+}
+
+func lexicalName(c *Context, n xmltree.Node) string {
+	q := n.QName()
+	if q.Prefix == "" {
+		return q.Local()
+	}
+	return c.Join([]string{q.Prefix, q.Local()}, ":")
 }
 
 func documentURI(n xmltree.Node) xdm.Item {

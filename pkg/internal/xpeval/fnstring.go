@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"harvest/pkg/internal/collation"
+	"harvest/pkg/internal/swar"
 	"harvest/pkg/internal/xdm"
 	"harvest/pkg/xmltree"
 )
@@ -151,26 +152,9 @@ func stringLength(call *Call) Expr {
 	return counting(func(c *Context) int {
 		s := arg(c)
 		c.scan(len(s))
-		n := asciiPrefix(s)
+		n := swar.ASCIIPrefix(s)
 		return n + utf8.RuneCountInString(s[n:])
 	})
-}
-
-// asciiPrefix returns the number of ASCII bytes at the start of s.
-func asciiPrefix(s string) int {
-	i := 0
-	for ; i+8 <= len(s); i += 8 {
-		b := s[i : i+8]
-		word := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-		if word&0x8080808080808080 != 0 {
-			break
-		}
-	}
-	for i < len(s) && s[i] < utf8.RuneSelf {
-		i++
-	}
-	return i
 }
 
 // offsetOf returns the byte offset of the character after the first n.
@@ -178,7 +162,7 @@ func offsetOf(s string, n int) int {
 	if n >= len(s) {
 		return len(s)
 	}
-	i := asciiPrefix(s[:n])
+	i := swar.ASCIIPrefix(s[:n])
 	for n -= i; n > 0 && i < len(s); n-- {
 		for i++; i < len(s) && !utf8.RuneStart(s[i]); {
 			i++
@@ -294,14 +278,14 @@ func translate(call *Call) Expr {
 }
 
 func upperCase(s string) string {
-	if asciiPrefix(s) == len(s) {
+	if swar.ASCIIPrefix(s) == len(s) {
 		return strings.ToUpper(s)
 	}
 	return cases.Upper(language.Und).String(s)
 }
 
 func lowerCase(s string) string {
-	if asciiPrefix(s) == len(s) {
+	if swar.ASCIIPrefix(s) == len(s) {
 		return strings.ToLower(s)
 	}
 	return cases.Lower(language.Und).String(s)

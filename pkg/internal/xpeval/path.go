@@ -65,7 +65,7 @@ func (k *compiler) rewriteRoute(left, right *Expr) *Expr {
 	}
 	r := left.route
 	switch {
-	case left.is(xpsyntax.ContextItem) && left.Type.Type == xdm.Node:
+	case left.isContextNode():
 		r = newRoute(nil, s)
 	case r == nil:
 		r = newRoute(left, s)

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"harvest/pkg/xmltree/internal/swar"
+	"harvest/pkg/internal/swar"
 )
 
 // rules name a place in the output, by what has to be escaped there. Each is

@@ -27,3 +27,17 @@ func Equal(w uint64, c byte) uint64 { return Below(w^(uint64(c)*Ones), 1) }
 
 // First returns the first marked lane, or 8 if there is none.
 func First(mask uint64) int { return bits.TrailingZeros64(mask) >> 3 }
+
+// ASCIIPrefix returns the number of ASCII bytes at the start of s.
+func ASCIIPrefix(s string) int {
+	i := 0
+	for ; i+8 <= len(s); i += 8 {
+		if mask := Load(s[i:i+8]) & HighBits; mask != 0 {
+			return i + First(mask)
+		}
+	}
+	for i < len(s) && s[i] < 0x80 {
+		i++
+	}
+	return i
+}
