@@ -87,7 +87,7 @@ func own(t testing.TB) []crosswalk {
 }
 
 func TestSameAsSaxon(t *testing.T) {
-	saxon := startSaxon(t, saxonJars(t)[0], "-XX:TieredStopAtLevel=1")
+	saxon := findSaxons(t)[0].start(t, "-XX:TieredStopAtLevel=1")
 	for _, c := range slices.Concat(own(t), corpus(t)) {
 		t.Run(c.name, func(t *testing.T) {
 			records := slices.Concat(c.records, c.rejects)

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -48,27 +47,34 @@ func startPeer(t testing.TB, name string, command ...string) *peer {
 	return &peer{name, requests, bufio.NewReader(answers), log.Name()}
 }
 
-// saxonJars lists the copies of Saxon-HE, 9.9 or later, that HARVEST_SAXON_JAR
-// names, with colons between. Put a later one first for a corpus: in some
-// copies of an element, 9.9 loses the namespaces in scope.
-func saxonJars(t testing.TB) []string {
+// A saxon is a copy of Saxon-HE, with our driver compiled for it.
+type saxon struct{ name, classPath string }
+
+// findSaxons takes the jars, of 9.9 or later, that HARVEST_SAXON_JAR names, with
+// colons between. Put a later one first for a corpus: in some copies of an
+// element, 9.9 loses the namespaces in scope.
+func findSaxons(t testing.TB) (all []saxon) {
 	t.Helper()
-	jars := filepath.SplitList(cmp.Or(os.Getenv("HARVEST_SAXON_JAR"), "/usr/share/java/Saxon-HE.jar"))
-	for _, jar := range jars {
-		if _, err := os.Stat(jar); err != nil {
+	for _, jar := range filepath.SplitList(cmp.Or(os.Getenv("HARVEST_SAXON_JAR"), "/usr/share/java/Saxon-HE.jar")) {
+		jar, err := filepath.EvalSymlinks(jar) // the file's own name has the version
+		if err != nil {
 			testenv.Missing(t, "Saxon-HE (libsaxonhe-java, or HARVEST_SAXON_JAR)")
 		}
+		classes := t.TempDir()
+		javac := exec.CommandContext(t.Context(), testenv.Program(t, "javac"), "-cp", jar, "-d", classes, "testdata/SaxonOracle.java")
+		if output, err := javac.CombinedOutput(); err != nil {
+			t.Fatalf("javac: %v\n%s", err, output)
+		}
+		all = append(all, saxon{strings.TrimSuffix(filepath.Base(jar), ".jar"), jar + ":" + classes})
 	}
-	return jars
+	return all
 }
 
-// startSaxon uses the serial collector, which costs the least CPU.
-func startSaxon(t testing.TB, jar string, options ...string) *peer {
+// start uses the serial collector, which costs the least CPU.
+func (s saxon) start(t testing.TB, option string) *peer {
 	t.Helper()
-	testenv.Program(t, "javac") // running a source file needs the compiler
-	return startPeer(t, strings.TrimSuffix(filepath.Base(jar), ".jar"), slices.Concat(
-		[]string{testenv.Program(t, "java"), "-XX:+UseSerialGC"}, options,
-		[]string{"-cp", jar, "testdata/SaxonOracle.java", now.Format(time.RFC3339), outputURI.String()})...)
+	return startPeer(t, s.name, testenv.Program(t, "java"), "-XX:+UseSerialGC", option,
+		"-cp", s.classPath, "SaxonOracle", now.Format(time.RFC3339), outputURI.String())
 }
 
 // startLibxslt returns nil if there is no C compiler or no libxslt.

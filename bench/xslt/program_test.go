@@ -141,7 +141,7 @@ func BenchmarkProgram(b *testing.B) {
 		}
 	})
 	b.Run("Saxon", func(b *testing.B) {
-		saxons := warmSaxons(b, c)
+		saxons := warmSaxons(b, findSaxons(b), c)
 		for b.Loop() {
 			var ours float64
 			for range turns {

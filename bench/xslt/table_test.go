@@ -113,13 +113,12 @@ type warmSaxon struct {
 }
 
 // warmSaxons starts a JVM for each jar, and warms them side by side.
-func warmSaxons(b *testing.B, c crosswalk) []*warmSaxon {
-	jars := saxonJars(b)
+func warmSaxons(b *testing.B, jars []saxon, c crosswalk) []*warmSaxon {
 	saxons, errs := make([]*warmSaxon, len(jars)), make([]error, len(jars))
 	var warming sync.WaitGroup
 	for i, jar := range jars {
 		// Waiting for the JIT compiler reaches the same rate on less CPU.
-		saxons[i] = &warmSaxon{peer: startSaxon(b, jar, "-Xbatch")}
+		saxons[i] = &warmSaxon{peer: jar.start(b, "-Xbatch")}
 		warming.Go(func() { errs[i] = saxons[i].warm(c) })
 	}
 	warming.Wait()
@@ -169,13 +168,13 @@ func (r row) ratio() float64 { return r.harvest / fastest(r.saxons).best }
 
 func BenchmarkPeers(b *testing.B) {
 	collectLikeTheProgram(b)
-	crosswalks, libxslt := selected(b), startLibxslt(b)
+	crosswalks, saxons, libxslt := selected(b), findSaxons(b), startLibxslt(b)
 	bySetAside := map[bool][]row{}
 	for _, c := range crosswalks {
 		b.Run(c.name, func(b *testing.B) {
 			var r row
 			for b.Loop() {
-				r = measure(b, c, libxslt)
+				r = measure(b, c, saxons, libxslt)
 			}
 			bySetAside[c.setAside] = append(bySetAside[c.setAside], r)
 			report(b, map[string]float64{"times-Saxon": r.ratio()})
@@ -185,10 +184,10 @@ func BenchmarkPeers(b *testing.B) {
 	printTable("Set aside", bySetAside[true])
 }
 
-func measure(b *testing.B, c crosswalk, libxslt *peer) row {
+func measure(b *testing.B, c crosswalk, saxons []saxon, libxslt *peer) row {
 	sheet, err := xslt.CompileFile(c.stylesheet, xslt.Options{})
 	must(b, err)
-	r := row{name: c.name, saxons: warmSaxons(b, c)}
+	r := row{name: c.name, saxons: warmSaxons(b, saxons, c)}
 	inputs := readAll(b, c.records)
 	for range turns {
 		r.harvest = max(r.harvest, harvestRate(b, sheet, inputs, during(turn)))
