@@ -26,40 +26,29 @@ func Unreadable(raw []byte, cause error) *Record {
 // Reader reads the line format. It skips blank lines and byte-order marks,
 // and reads UTF-16 that starts with one.
 type Reader struct {
-	lines  *bufio.Scanner
+	in     *bufio.Reader
 	number int
+	// end is why no more will be read.
+	end error
 }
 
 // NewReader returns a Reader of in.
 func NewReader(in io.Reader) *Reader {
 	const buffer = 256 << 10
-	lines := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(in, buffer), unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(make([]byte, buffer), MaxLine)
-	lines.Split(splitLines())
-	return &Reader{lines: lines}
-}
-
-// splitLines is bufio.ScanLines, except that it does not search a long line
-// from its start after every read.
-func splitLines() bufio.SplitFunc {
-	searched := 0
-	return func(data []byte, atEOF bool) (int, []byte, error) {
-		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
-			searched = len(data)
-			return 0, nil, nil
-		}
-		searched = 0
-		return bufio.ScanLines(data, atEOF)
-	}
+	decoded := transform.NewReader(bufio.NewReaderSize(in, buffer), unicode.BOMOverride(transform.Nop))
+	return &Reader{in: bufio.NewReaderSize(decoded, buffer)}
 }
 
 // Read returns the next record, or io.EOF. A line that does not parse comes
 // back as an Unreadable record; an error ends the input.
 func (r *Reader) Read() (*Record, error) {
-	for r.lines.Scan() {
+	for r.end == nil {
+		var text []byte
+		if text, r.end = r.nextLine(); len(text) == 0 {
+			continue
+		}
 		r.number++
-		text := bytes.TrimSpace(bytes.TrimPrefix(r.lines.Bytes(), []byte("\uFEFF")))
-		if len(text) == 0 {
+		if text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))); len(text) == 0 {
 			continue
 		}
 		parsed, err := ParseLine(text)
@@ -68,13 +57,25 @@ func (r *Reader) Read() (*Record, error) {
 		}
 		return parsed, nil
 	}
-	switch err := r.lines.Err(); {
-	case err == nil:
-		return nil, io.EOF
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", r.number+1, MaxLine>>20)
-	default:
-		return nil, err
+	return nil, r.end
+}
+
+// nextLine may return a last line together with an error. It gathers a long
+// line in pieces, as a buffer that doubled would take up to four times the memory.
+func (r *Reader) nextLine() ([]byte, error) {
+	var pieces [][]byte
+	for size := 0; ; {
+		piece, err := r.in.ReadSlice('\n')
+		switch size += len(piece); {
+		case size > MaxLine:
+			return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", r.number+1, MaxLine>>20)
+		case errors.Is(err, bufio.ErrBufferFull):
+			pieces = append(pieces, bytes.Clone(piece))
+		case pieces == nil:
+			return piece, err
+		default:
+			return bytes.Join(append(pieces, piece), nil), err
+		}
 	}
 }
 
