@@ -26,7 +26,7 @@ type engine interface {
 
 // newEngine picks the cheapest engine that gives the expression its meaning.
 func newEngine(root *node, f flags) (engine, error) {
-	if e, ok := asScanner(root); ok {
+	if e, ok := asScanner(root, f); ok {
 		return e, nil
 	}
 	t := translator{flags: f}
@@ -34,7 +34,7 @@ func newEngine(root *node, f flags) (engine, error) {
 	if !t.needsBacktracking {
 		// It refuses only large counted repetitions, which the other engine takes.
 		if re, err := regexp.Compile(t.String()); err == nil {
-			return automaton{re}, nil
+			return newAutomaton(re, root), nil
 		}
 	}
 	re, err := regexp2.Compile(t.String(), regexp2.OptionMaxBacktrackingStackSize(1<<22))
@@ -110,12 +110,41 @@ func (t *translator) writeAnchor(ofText, ofLine string) {
 }
 
 // An automaton runs in linear time.
-type automaton struct{ re *regexp.Regexp }
+type automaton struct {
+	re *regexp.Regexp
+	// opening, if set, finds the first character at which a match could start.
+	// The automaton would be much slower at passing over those before it.
+	opening scanner
+}
 
-func (a automaton) match(s string) (bool, error) { return a.re.MatchString(s), nil }
+func newAutomaton(re *regexp.Regexp, root *node) automaton {
+	if class, optional := root.firstCharacters(); !optional && !root.has(opLineStart) {
+		return automaton{re, classScanner(class, false)}
+	}
+	return automaton{re: re}
+}
+
+// skip returns how much at the start of s can be part of no match.
+func (a automaton) skip(s string) int {
+	if a.opening == nil {
+		return 0
+	}
+	if start, _ := a.opening(s); start >= 0 {
+		return start
+	}
+	return len(s)
+}
+
+func (a automaton) match(s string) (bool, error) { return a.re.MatchString(s[a.skip(s):]), nil }
 
 func (a automaton) each(s string, yield func([]int) bool) error {
-	for _, groups := range a.re.FindAllStringSubmatchIndex(s, -1) {
+	skipped := a.skip(s)
+	for _, groups := range a.re.FindAllStringSubmatchIndex(s[skipped:], -1) {
+		for i, offset := range groups {
+			if offset >= 0 {
+				groups[i] += skipped
+			}
+		}
 		if !yield(groups) {
 			break
 		}

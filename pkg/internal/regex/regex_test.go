@@ -118,7 +118,7 @@ func TestBacktrackingIsBounded(t *testing.T) {
 
 func TestEnginesAgree(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		pattern := rapid.StringMatching(`((a|é|\.|\[\^a\]|\\s|\(a\|b\))(\+|\+\?|\?|\{2\})?){1,3}`).Draw(t, "pattern")
+		pattern := rapid.StringMatching(`\^?((a|é|\.|\[\^a\]|\\s|\(é\|b\?a\)|\(\^b\|é\))(\+|\+\?|\?|\{2\})?){1,3}\$?`).Draw(t, "pattern")
 		text := rapid.StringMatching(`[abé \n]{0,12}`).Draw(t, "text")
 		re, err := Compile(pattern, "")
 		if err != nil {
@@ -128,7 +128,7 @@ func TestEnginesAgree(t *testing.T) {
 		root, _, _ := parse(pattern, flags{})
 		var source translator
 		source.write(root)
-		for _, re.engine = range []engine{automaton{regexp.MustCompile(source.String())}, backtracker{regexp2.MustCompile(source.String())}} {
+		for _, re.engine = range []engine{automaton{re: regexp.MustCompile(source.String())}, backtracker{regexp2.MustCompile(source.String())}} {
 			if got, _ := re.Replace(text, "<$0|$1>"); got != want {
 				t.Fatalf("%T gives %q, not %q", re.engine, got, want)
 			}

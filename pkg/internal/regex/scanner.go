@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -9,7 +10,7 @@ import (
 // a run of one class, without a general engine. It returns -1 for no match.
 type scanner func(s string) (start, end int)
 
-func asScanner(root *node) (scanner, bool) {
+func asScanner(root *node, f flags) (scanner, bool) {
 	if root.op != opSequence || len(root.subs) == 0 {
 		return nil, false
 	}
@@ -19,16 +20,50 @@ func asScanner(root *node) (scanner, bool) {
 			return i, i + len(text)
 		}, true
 	}
-	if len(root.subs) > 1 {
-		return nil, false
-	}
-	switch n := root.subs[0]; {
-	case n.op == opClass:
+	n := root.subs[0]
+	isRun := n.op == opRepeat && n.min == 1 && n.max == unbounded && !n.lazy && n.subs[0].op == opClass
+	switch {
+	case len(root.subs) == 1 && n.op == opClass:
 		return classScanner(n.class, false), true
-	case n.op == opRepeat && n.min == 1 && n.max == unbounded && !n.lazy && n.subs[0].op == opClass:
+	case len(root.subs) == 1 && isRun:
 		return classScanner(n.subs[0].class, true), true
+	case len(root.subs) == 2 && isRun && root.subs[1].op == opLineEnd && !f.multiline:
+		return suffixScanner(n.subs[0].class), true
 	}
 	return nil, false
+}
+
+// suffixScanner finds a run that ends the text, such as closing punctuation.
+func suffixScanner(class set) scanner {
+	return func(s string) (int, int) {
+		if start := len(strings.TrimRightFunc(s, class.contains)); start < len(s) {
+			return start, len(s)
+		}
+		return -1, -1
+	}
+}
+
+// firstCharacters returns those with which a match of n can start, and whether
+// it may also be empty. n has no back-reference.
+func (n *node) firstCharacters() (class set, optional bool) {
+	if n.op == opClass {
+		return n.class, false
+	}
+	var spans set
+	optional = n.op != opChoice
+	for _, sub := range n.subs {
+		first, mayBeEmpty := sub.firstCharacters()
+		if spans = append(spans, first...); n.op == opChoice {
+			optional = optional || mayBeEmpty
+		} else if optional = mayBeEmpty; !optional {
+			break
+		}
+	}
+	return merge(spans), optional || n.op == opRepeat && n.min == 0
+}
+
+func (n *node) has(wanted op) bool {
+	return n.op == wanted || slices.ContainsFunc(n.subs, func(sub *node) bool { return sub.has(wanted) })
 }
 
 func fixedText(nodes []*node) (string, bool) {
