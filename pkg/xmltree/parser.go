@@ -117,10 +117,12 @@ func (p *Parser) readContent() {
 			p.addText(s.value)
 		case tokenStartTag:
 			p.startElement()
+			p.skipStrippedSpace()
 		case tokenEndTag:
 			p.endText()
 			p.stripper.leave(len(s.open))
 			t.close()
+			p.skipStrippedSpace()
 		case tokenComment:
 			if !p.opts.OmitComments {
 				p.endText()
@@ -196,6 +198,14 @@ func (p *Parser) addText(value span) {
 func (p *Parser) endText() {
 	if p.stripper.stripping {
 		p.stripLastText()
+	}
+}
+
+// skipStrippedSpace is called after a tag. It passes over white space up to the
+// next one, rather than making a text node that would then be dropped.
+func (p *Parser) skipStrippedSpace() {
+	if s := &p.scan; p.stripper.stripping && !s.emptyTag {
+		s.skipSpaceBeforeTag()
 	}
 }
 

@@ -167,6 +167,16 @@ func (s *scanner) charData() token {
 	return tokenText
 }
 
+func (s *scanner) skipSpaceBeforeTag() {
+	src, i := s.src, s.pos
+	for i < len(src) && isSpace(src[i]) {
+		i++
+	}
+	if next := byteAt(src, i+1); byteAt(src, i) == '<' && next != '!' && next != '?' {
+		s.pos = i
+	}
+}
+
 func (s *scanner) spanUntil(end, what string) span {
 	from := s.pos
 	return s.spanOf(from, from+len(s.until(end, what)))
