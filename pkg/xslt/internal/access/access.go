@@ -223,7 +223,9 @@ func (p *Policy) fetch(ctx context.Context, u *url.URL) ([]byte, error) {
 	defer response.Body.Close()
 	if status := response.StatusCode; status != http.StatusOK {
 		err := fmt.Errorf("%s answered %s", u.Redacted(), response.Status)
-		if status == http.StatusUnauthorized || status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+		switch status {
+		case http.StatusUnauthorized, http.StatusTooManyRequests,
+			http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 			return nil, &UnavailableError{err}
 		}
 		return nil, err
