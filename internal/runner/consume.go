@@ -179,7 +179,7 @@ func (p *pipeline) receive(healthy context.Context, mayEnd bool) (queue.Batch, e
 	defer cancel()
 	defer context.AfterFunc(healthy, cancel)()
 
-	next, err := p.consumer.Receive(waiting, queue.Limit{Messages: int(p.batchSize.Load()), Bytes: batch.Largest.Bytes})
+	next, err := p.consumer.Receive(waiting, queue.Limit{Messages: int(p.batchSize.Load()), Bytes: p.batchBytes})
 	if waiting.Err() != nil && errors.Is(err, waiting.Err()) {
 		return queue.Batch{}, nil
 	}

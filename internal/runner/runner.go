@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"harvest/internal/batch"
 	"harvest/internal/tally"
 	"harvest/pkg/outage"
 	"harvest/pkg/queue"
@@ -30,6 +31,8 @@ type Runner struct {
 	Connections int
 
 	claims sync.Map
+	// batchBytes shrinks with the number of stages, which share one process's memory.
+	batchBytes int
 }
 
 // ErrStopped is the error of a stage that was stopped before its work was done.
@@ -41,6 +44,7 @@ var ErrStopped = errors.New("stopped before the end; what was queued stays queue
 // When intake ends, stages settle the work in hand and take no more. When ctx
 // ends, which must end intake too, they leave it for redelivery.
 func (r *Runner) Run(ctx, intake context.Context, stages []*Stage) error {
+	r.batchBytes = batch.Largest.Bytes / min(len(stages), 8)
 	ended := make(map[*Stage]chan struct{}, len(stages))
 	for _, s := range stages {
 		ended[s] = make(chan struct{})

@@ -8,7 +8,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
+	"runtime"
 	"syscall"
 
 	"harvest/internal/cli"
@@ -44,7 +44,10 @@ func RunOperator(ctx context.Context, p Process, kinds ...stage.Kind) int {
 // withSignals lets the first signal settle the work in hand. The second ends
 // the process at once, which every store is built to survive.
 func withSignals(run func(context.Context, Process) int) int {
-	tuneCollector()
+	// A stage keeps little alive but allocates fast, so Go would collect many
+	// times a second. This is never touched, so it only widens that interval.
+	defer runtime.KeepAlive(make([]byte, 12<<20))
+
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	stop, code := make(chan struct{}), make(chan int, 2)
@@ -59,12 +62,4 @@ func withSignals(run func(context.Context, Process) int) int {
 			Args: os.Args[1:], Getenv: os.Getenv, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Stop: stop})
 	}()
 	return <-code
-}
-
-// tuneCollector spends memory on speed. A stage keeps little alive but
-// allocates fast, so by default Go would collect many times a second.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
-	}
 }
