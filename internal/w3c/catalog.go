@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 
 	"harvest/pkg/xmltree"
 )
@@ -126,20 +127,23 @@ type Dependency struct {
 }
 
 // Load reads the cases of the suite in dir. A test set that the catalog names
-// but the folder lacks is left out.
-func Load(dir string) ([]Case, error) {
+// but the folder lacks is left out, and logged.
+func Load(t testing.TB, dir string) []Case {
+	t.Helper()
 	catalog, err := readCatalogFile(filepath.Join(dir, "catalog.xml"))
 	if err != nil {
-		return nil, err
+		t.Fatal(err)
 	}
 	var cases []Case
+	var absent []string
 	shared := catalog.Children("environment")
 	for _, entry := range catalog.Children("test-set") {
 		set, err := readCatalogFile(entry.Path())
 		if errors.Is(err, fs.ErrNotExist) {
+			absent = append(absent, entry.Attr("name"))
 			continue
 		} else if err != nil {
-			return nil, err
+			t.Fatal(err)
 		}
 		environments := map[string]Element{}
 		for _, e := range slices.Concat(shared, set.Children("environment")) {
@@ -155,7 +159,8 @@ func Load(dir string) ([]Case, error) {
 			cases = append(cases, c)
 		}
 	}
-	return cases, nil
+	t.Logf("%d test sets are absent from the folder: %s", len(absent), strings.Join(absent, " "))
+	return cases
 }
 
 // dependencies reads both the XPath suite's spelling and the XSLT suite's.
@@ -182,18 +187,35 @@ func inherit(own, set []Dependency) []Dependency {
 	return own
 }
 
+// OtherSpec is what [Case.Unmet] says of a case for another language or version.
+const OtherSpec = "for another specification"
+
 // Applies reports whether the case is meant for a processor, given a function
 // that says what the processor has. A spec is asked about word by word, such as
 // "XP20+", and one suffices.
-func (c Case) Applies(has func(kind, value string) bool) bool {
+func (c Case) Applies(has func(kind, value string) bool) bool { return c.Unmet(has) == "" }
+
+// Unmet names a dependency that the processor does not meet, or returns "". The
+// spec comes before any other.
+func (c Case) Unmet(has func(kind, value string) bool) (unmet string) {
 	for _, d := range c.Dependencies {
 		values := []string{d.Value}
 		if d.Type == "spec" {
 			values = strings.Fields(d.Value)
 		}
-		if slices.ContainsFunc(values, func(v string) bool { return has(d.Type, v) }) != d.Satisfied {
-			return false
+		if slices.ContainsFunc(values, func(v string) bool { return has(d.Type, v) }) == d.Satisfied {
+			continue
+		}
+		switch {
+		case d.Type == "spec":
+			return OtherSpec
+		case !d.Satisfied:
+			unmet = "needs the lack of a feature"
+		case d.Type == "feature":
+			unmet = "needs " + d.Value
+		default:
+			unmet = "needs another " + d.Type
 		}
 	}
-	return true
+	return unmet
 }

@@ -2,10 +2,13 @@ package w3c
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"runtime"
 	"runtime/debug"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,10 +23,11 @@ const Only = "HARVEST_W3C_ONLY"
 // Run runs cases on all processors and logs how many pass. The test fails for a
 // failure that the file at knownPath does not list, and for a listed case that
 // passes or is not among the cases. Each line of the file has a case's name and
-// then the reason; # starts a comment.
+// then the reason; # starts a comment. The file must also give the number of
+// cases, as in "# 120 cases apply.", so that none can drop out unnoticed.
 func Run(t testing.TB, knownPath string, cases []Case, run func(Case) error) {
 	t.Helper()
-	known, err := readKnown(knownPath)
+	known, count, err := readKnown(knownPath)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,8 +36,8 @@ func Run(t testing.TB, knownPath string, cases []Case, run func(Case) error) {
 		if cases, err = narrow(cases, only); err != nil {
 			t.Fatal(err)
 		}
-	} else if len(cases) == 0 {
-		t.Fatal("no case applies")
+	} else if len(cases) != count || count == 0 {
+		t.Errorf("%d cases apply, but %s expects %d", len(cases), knownPath, count)
 	}
 	passed := 0
 	for i, err := range runAll(cases, run) {
@@ -60,22 +64,45 @@ func Run(t testing.TB, knownPath string, cases []Case, run func(Case) error) {
 	t.Logf("passed %d of %d (%.2f%%)", passed, len(cases), 100*float64(passed)/float64(max(len(cases), 1)))
 }
 
-func readKnown(path string) (map[string]string, error) {
+// Select returns the cases for which leftOut gives no reason, and logs how many
+// it gave each reason for.
+func Select(t testing.TB, all []Case, leftOut func(Case) string) (cases []Case) {
+	t.Helper()
+	counts := map[string]int{}
+	for _, c := range all {
+		if reason := leftOut(c); reason != "" {
+			counts[reason]++
+		} else {
+			cases = append(cases, c)
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		t.Logf("left out %d: %s", counts[reason], reason)
+	}
+	return cases
+}
+
+var countLine = regexp.MustCompile(`(?m)^# (\d+) cases apply\.$`)
+
+func readKnown(path string) (known map[string]string, count int, err error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	known := map[string]string{}
+	if m := countLine.FindSubmatch(data); m != nil {
+		count, _ = strconv.Atoi(string(m[1]))
+	}
+	known = map[string]string{}
 	for line := range strings.Lines(string(data)) {
 		switch words := strings.Fields(line); {
 		case len(words) == 0 || strings.HasPrefix(words[0], "#"):
 		case len(words) == 1:
-			return nil, fmt.Errorf("%s gives no reason for %s", path, words[0])
+			return nil, 0, fmt.Errorf("%s gives no reason for %s", path, words[0])
 		default:
 			known[words[0]] = strings.Join(words[1:], " ")
 		}
 	}
-	return known, nil
+	return known, count, nil
 }
 
 func narrow(cases []Case, pattern string) ([]Case, error) {

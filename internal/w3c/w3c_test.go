@@ -65,11 +65,7 @@ func TestRun(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	cases, err := Load(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	cases = slices.DeleteFunc(cases, func(c Case) bool { return !c.Applies(func(_, value string) bool { return value == "new" }) })
+	cases := Select(t, Load(t, dir), func(c Case) string { return c.Unmet(func(_, value string) bool { return value == "new" }) })
 	r := &recorder{TB: t}
 	Run(r, filepath.Join(dir, "known.txt"), cases, func(c Case) error {
 		return Check(c.Child("result"), func(a Element) error {
@@ -79,7 +75,7 @@ func TestRun(t *testing.T) {
 			return map[string]error{"no": errors.New("no")}[a.Name()]
 		})
 	})
-	want := []string{"FAILED s broken", "FAILED s crash", "mended passes", "later is not a case that applies"}
+	want := []string{"5 cases apply, but " + filepath.Join(dir, "known.txt") + " expects 0", "FAILED s broken", "FAILED s crash", "mended passes", "later is not a case that applies"}
 	if !slices.Equal(r.complaints, want) {
 		t.Errorf("got %q, want %q", r.complaints, want)
 	}

@@ -27,6 +27,7 @@ func (b *Builder) BeginElement(baseURI string) {
 		b.tree.names.reset()
 	}
 	b.tree.begin()
+	b.tree.unescaped = nil
 	b.tree.nodes = reserve(b.tree.nodes, 16, 256)
 	b.tree.text = reserve(b.tree.text, 128, 2048)
 }
@@ -44,14 +45,18 @@ func (b *Builder) Finish() Node {
 	}
 	d := &Document{baseURI: b.baseURI}
 	b.tree.finish(d, b.tree.names.list)
+	if b.tree.unescaped != nil {
+		d.Cache().Store(stretchesKey{}, b.tree.unescaped)
+	}
 	return d.Root()
 }
 
 // treeReceiver is the Receiver behind a Builder.
 type treeReceiver struct {
 	store
-	names  nameTable
-	writer *Writer
+	names     nameTable
+	writer    *Writer
+	unescaped []stretch
 }
 
 func (t *treeReceiver) StartElement(name QName, declared []Namespace, attributes []Attribute) {
@@ -75,7 +80,10 @@ func attributeInfo(name Name, index uint32) uint32 {
 
 func (t *treeReceiver) EndElement(QName) { t.close() }
 
-func (t *treeReceiver) Text(text string, _ TextMode) {
+func (t *treeReceiver) Text(text string, mode TextMode) {
+	if mode == UnescapedText {
+		t.unescaped = append(t.unescaped, stretch{uint32(len(t.text)), uint32(len(t.text) + len(text))})
+	}
 	if r := t.lastText(); r != nil {
 		t.extend(r, text)
 		return

@@ -7,6 +7,7 @@ type copyState struct {
 	lastScope  int32
 	lastList   []Namespace
 	declarable []Namespace // the last list found to be so
+	unescaped  []stretch   // during CopyAsWritten
 }
 
 func (c *copyState) namespacesOf(n Node) []Namespace {
@@ -80,7 +81,11 @@ func (w *Writer) copyRange(d *Document, from, to int32, namespaces bool) {
 		case AttributeNode:
 			w.addAttribute(d.names[r.name()], d.value(r))
 		case TextNode:
-			w.Text(d.value(r))
+			if w.unescaped != nil {
+				w.copyPartlyUnescaped(d, r)
+			} else {
+				w.Text(d.value(r))
+			}
 		case CommentNode:
 			w.Comment(d.value(r))
 		case ProcessingInstructionNode:

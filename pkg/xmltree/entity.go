@@ -4,8 +4,12 @@ import (
 	"errors"
 	"html"
 	"io/fs"
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // An entity is a general or parameter entity, or the external DTD subset.
@@ -191,7 +195,30 @@ func standardEntity(name string) string {
 	text := html.UnescapeString("&" + name + ";")
 	// A semicolon is left if only the start of the name matched, or nothing did.
 	if text != ";" && strings.HasSuffix(text, ";") {
-		return ""
+		return greekEntity(name)
 	}
 	return text
+}
+
+// greekEntity covers the ISO sets Greek 1 and 2, which HTML lacks. A name is a
+// letter in Latin spelling and in its own case, then any accents, then "gr".
+func greekEntity(name string) string {
+	const alphabet = "a b g d e z ee th i k l m n x o p r sf s t u ph kh ps oh" // from U+03B1 on
+	for suffix, accents := range map[string]string{"gr": "", "acgr": "\u0301", "digr": "\u0308", "diagr": "\u0308\u0301"} {
+		spelling, ok := strings.CutSuffix(name, suffix)
+		i := slices.Index(strings.Fields(alphabet), strings.ToLower(spelling))
+		if !ok || i < 0 {
+			continue
+		}
+		letter := 'α' + rune(i)
+		if spelling == strings.ToUpper(spelling) && letter != 'ς' {
+			letter = unicode.ToUpper(letter)
+		} else if spelling != strings.ToLower(spelling) {
+			continue
+		}
+		if text := norm.NFC.String(string(letter) + accents); utf8.RuneCountInString(text) == 1 {
+			return text
+		}
+	}
+	return ""
 }

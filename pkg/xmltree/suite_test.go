@@ -44,17 +44,25 @@ func suiteCases(t testing.TB) []w3c.Case {
 	root, test := catalog.Root(), xmltree.NewName("", "TEST")
 	for n := root.NextElementWithin(root, test); !n.IsZero(); n = n.NextElementWithin(root, test) {
 		e := w3c.Element{Node: n}
+		cases = append(cases, w3c.Case{Element: e, Set: e.Attr("TYPE"), ID: e.Attr("ID")})
+	}
+	return w3c.Select(t, cases, func(c w3c.Case) string {
 		allows := func(attribute, value string) bool {
-			list, ok := e.Lookup(attribute)
+			list, ok := c.Lookup(attribute)
 			return !ok || slices.Contains(strings.Fields(list), value)
 		}
-		// A parser may or may not report the cases of type "error".
-		if allows("VERSION", "1.0") && allows("EDITION", "5") && allows("NAMESPACE", "yes") &&
-			!strings.HasSuffix(e.Attr("RECOMMENDATION"), "1.1") && e.Attr("TYPE") != "error" {
-			cases = append(cases, w3c.Case{Element: e, Set: e.Attr("TYPE"), ID: e.Attr("ID")})
+		switch {
+		case !allows("VERSION", "1.0") || strings.HasSuffix(c.Attr("RECOMMENDATION"), "1.1"):
+			return "for XML 1.1"
+		case !allows("EDITION", "5"):
+			return "for an earlier edition"
+		case !allows("NAMESPACE", "yes"):
+			return "for a parser without namespaces"
+		case c.Set == "error":
+			return "an error that a parser need not report"
 		}
-	}
-	return cases
+		return ""
+	})
 }
 
 func readFileURI(_, systemID string) ([]byte, string, error) {

@@ -23,27 +23,29 @@ import (
 
 // TestQT3 runs the W3C's XPath suite, each case with and without the rewrites.
 func TestQT3(t *testing.T) {
-	all, err := w3c.Load(filepath.Join(testenv.Dir(t, "HARVEST_TEST_SUITES"), "qt3tests"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var xpath2, xpath3 []w3c.Case
-	validated, unclaimed := 0, 0
-	for _, c := range all {
-		is2 := c.Applies(processor("XP20", "XP20+"))
-		switch {
-		case !is2 && !c.Applies(processor("XP30+", "XP31", "XP31+")):
+	all := w3c.Load(t, filepath.Join(testenv.Dir(t, "HARVEST_TEST_SUITES"), "qt3tests"))
+	version2, version3 := processor("XP20", "XP20+"), processor("XP30+", "XP31", "XP31+")
+	chosen := w3c.Select(t, all, func(c w3c.Case) string {
+		switch unmet := c.Unmet(version2); {
+		case unmet != "" && unmet != w3c.OtherSpec:
+			return unmet
+		case unmet != "" && !c.Applies(version3):
+			return c.Unmet(version3)
 		case needsSchema(c):
-			validated++
-		case is2:
+			return "has input that a schema validates"
+		case unmet != "" && !isClaimed(c):
+			return "uses other parts of XPath 3"
+		}
+		return ""
+	})
+	var xpath2, xpath3 []w3c.Case
+	for _, c := range chosen {
+		if c.Applies(version2) {
 			xpath2 = append(xpath2, c)
-		case isClaimed(c):
+		} else {
 			xpath3 = append(xpath3, c)
-		default:
-			unclaimed++
 		}
 	}
-	t.Logf("left out: %d cases whose input is validated by a schema, %d that use other parts of XPath 3", validated, unclaimed)
 	t.Run("XPath2", func(t *testing.T) { w3c.Run(t, "testdata/qt3-xpath2-failures.txt", xpath2, runBothWays) })
 	t.Run("XPath3", func(t *testing.T) { w3c.Run(t, "testdata/qt3-xpath3-failures.txt", xpath3, runBothWays) })
 }

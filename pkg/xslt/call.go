@@ -37,6 +37,7 @@ func (c *compiler) parameterList(e *element) *parameterList {
 
 // passTo returns an instruction that evaluates the parameters and makes a call.
 func (list *parameterList) passTo(call func(*run, arguments)) instruction {
+	list.values, list.tunnelValues = patient(list.values), patient(list.tunnelValues)
 	return func(r *run) {
 		mark, tunnel, at := r.Mark(), r.tunnel, r.at
 		values := r.NewFrame(len(list.values))

@@ -307,7 +307,7 @@ func (c *compiler) copyOf(e *element) instruction {
 	value, namespaces, baseURI := c.expression(e, "select"), e.flag("copy-namespaces", true), e.baseURI
 	return func(r *run) {
 		mark := r.Mark()
-		for _, it := range value.Eval(&r.Context) {
+		for _, it := range r.evalToWrite(value) {
 			r.copyOf(it, namespaces, baseURI)
 		}
 		r.Release(mark)

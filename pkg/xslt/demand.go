@@ -137,11 +137,15 @@ type failure struct {
 
 // evaluate returns the value. In place of one that failed it returns what no
 // sequence can be: the zero Item, and then an index into run.failures.
-func (v *variable) evaluate(r *run) (value xdm.Sequence) {
+func (v *variable) evaluate(r *run) xdm.Sequence {
 	if !v.doubtful {
 		return v.value.Eval(&r.Context)
 	}
-	if err := r.try(func() { value = v.value.Eval(&r.Context) }); err != nil {
+	return r.valueOrFailure(v.value)
+}
+
+func (r *run) valueOrFailure(e *xpeval.Expr) (value xdm.Sequence) {
+	if err := r.try(func() { value = e.Eval(&r.Context) }); err != nil {
 		r.failures = append(r.failures, failure{err, r.at})
 		r.checkEntries(len(r.failures) * 16)
 		return xdm.Sequence{{}, xdm.NewInteger(int64(len(r.failures) - 1))}
@@ -149,9 +153,29 @@ func (v *variable) evaluate(r *run) (value xdm.Sequence) {
 	return value
 }
 
+// patient returns arguments whose errors wait until their parameters are read.
+// Catching takes time, so it is done only for those that are likely to fail.
+func patient(args []*xpeval.Expr) []*xpeval.Expr {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if arg.Fallible {
+			args[i] = &xpeval.Expr{Eval: func(x *xpeval.Context) xdm.Sequence {
+				r := runOf(x)
+				at := r.at
+				value := r.valueOrFailure(arg)
+				r.at = at
+				return value
+			}}
+		}
+	}
+	return args
+}
+
+func isFailure(value xdm.Sequence) bool { return len(value) == 2 && !value[0].Exists() }
+
 func readSlot(x *xpeval.Context, slot int) xdm.Sequence {
 	value := x.Vars[slot]
-	if len(value) == 2 && !value[0].Exists() {
+	if isFailure(value) {
 		raiseFailure(x, value)
 	}
 	return value
@@ -172,7 +196,7 @@ func checkedRead(slot int, t xdm.SequenceType) *xpeval.Expr {
 		Push:  func(x *xpeval.Context) { x.PushAll(readSlot(x, slot)) },
 		First: func(x *xpeval.Context) xdm.Item { return readSlot(x, slot).First() },
 		Bool:  func(x *xpeval.Context) bool { return readSlot(x, slot).Truth() },
-		Str:   func(x *xpeval.Context) string { return readSlot(x, slot).First().String() },
+		Str:   func(x *xpeval.Context) string { return x.Text(readSlot(x, slot).First()) },
 		Num:   func(x *xpeval.Context) float64 { return readSlot(x, slot).First().Number() },
 	})
 }

@@ -22,6 +22,10 @@ type builtIn struct {
 // staticFunctions are those that use-when may call.
 const staticFunctions = "element-available function-available type-available system-property"
 
+// unsupportedFunctions are those that XSLT 3.0 adds.
+const unsupportedFunctions = "accumulator-after accumulator-before available-system-properties copy-of " +
+	"current-merge-group current-merge-key current-output-uri snapshot stream-available"
+
 func listBuiltIns() map[string]builtIn {
 	text, maybeText, truth := xdm.String.One(), xdm.String.Optional(), xdm.Boolean.One()
 	types := func(t ...xdm.SequenceType) []xdm.SequenceType { return t }
@@ -113,6 +117,9 @@ func (c *compiler) resolveFunction(e *element, name xdm.QName, arity int) *xpeva
 		c.unit.perRun = c.unit.perRun || extension.Uses != 0
 		return extension
 	}
+	if name.URI == xdm.FunctionNamespace && listed(unsupportedFunctions, name.Local) {
+		xdm.Raise("XPST0017", "the function %s() of XSLT 3.0 is not supported", name.Local)
+	}
 	if !e.backwards() || isReserved(name.URI) || xpeval.HasFunction(name, arity) {
 		return nil
 	}
@@ -149,7 +156,7 @@ func (t *template) convertArguments(args []*xpeval.Expr, compatible bool) []*xpe
 			converted[i] = xpeval.Convert(arg, xpeval.Conversion{To: conversion.To, Compatible: compatible, Code: "XTTE0790", Role: role})
 		}
 	}
-	return converted
+	return patient(converted)
 }
 
 // currentItem gives current() its value at the outermost level of an expression.

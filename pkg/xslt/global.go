@@ -159,10 +159,11 @@ func (r *run) evaluateGlobal(g *global) (value xdm.Sequence) {
 // isolated runs f in a frame for u, with nothing of the caller's context.
 func (r *run) isolated(u *unit, focus xpeval.Focus, f func()) {
 	r.enter(u)
-	outer, state := r.dynamic, r.Save()
+	outer, state, finalCalls := r.dynamic, r.Save(), r.out.finalCalls
+	r.out.finalCalls = false
 	r.dynamic, r.Focus, r.Vars = dynamic{mode: r.sheet.unnamedMode}, focus, r.NewFrame(u.slots)
 	f()
-	r.dynamic = outer
+	r.dynamic, r.out.finalCalls = outer, finalCalls
 	r.Restore(state)
 	r.leave(u)
 }

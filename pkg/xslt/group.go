@@ -73,26 +73,29 @@ func (c *compiler) grouper(e *element, ofNodes bool) (divide grouper) {
 }
 
 // groupingKey atomises a key; an untyped one counts as a string.
-func groupingKey(it xdm.Item) xdm.Item {
-	if it = it.Atomize(); it.Type() == xdm.UntypedAtomic {
-		return xdm.NewString(it.String())
+func (r *run) groupingKey(it xdm.Item) xdm.Item {
+	if it.IsNode() || it.Type() == xdm.UntypedAtomic {
+		return xdm.NewString(r.Text(it))
 	}
 	return it
 }
 
 func groupBy(keys *xpeval.Expr) grouper {
 	return func(r *run, population xdm.Sequence, comparer xdm.Comparer) (groups []group) {
-		index, members := map[xdm.Key]int{}, 0
+		index, members, held := map[xdm.Key]int{}, 0, xpeval.Hoard{}
 		for i, it := range population {
 			r.Focus = xpeval.Focus{Item: it, Position: i + 1, Size: len(population)}
 			mark, known := r.Mark(), len(groups)
 			for _, key := range keys.Eval(&r.Context) {
 				r.Work(1)
-				key = groupingKey(key)
+				key = r.groupingKey(key)
 				hash := comparer.Key(key)
 				n, ok := index[hash]
 				if !ok {
 					n, index[hash], groups = len(groups), len(groups), append(groups, group{key: key})
+					if key.IsTextual() {
+						held.Add(&r.Context, key.String())
+					}
 				}
 				if g := &groups[n]; g.last != i+1 {
 					g.items, g.last = append(g.items, it), i+1
@@ -127,7 +130,7 @@ func groupAdjacent(keys *xpeval.Expr) grouper {
 			if len(seq) != 1 {
 				xdm.Raise("XTTE1100", "group-adjacent must give one value for each item, but gave %d", len(seq))
 			}
-			key := groupingKey(seq[0])
+			key := r.groupingKey(seq[0])
 			r.Release(mark)
 			if i == 0 || !comparer.Same(key, groups[len(groups)-1].key) {
 				start, groups = i, append(groups, group{key: key})

@@ -254,7 +254,7 @@ func (c *compiler) choose(elements []*element, tail bool) instruction {
 func writeValue(value *xpeval.Expr) instruction {
 	return func(r *run) {
 		mark := r.Mark()
-		r.sequence(value.Eval(&r.Context))
+		r.sequence(r.evalToWrite(value))
 		r.Release(mark)
 	}
 }

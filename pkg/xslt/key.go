@@ -31,6 +31,7 @@ type keyDefinition struct {
 type keyIndex struct {
 	byText  map[string]xdm.Sequence
 	byValue map[xdm.Key]xdm.Sequence
+	types   []xdm.Type // of the values in byValue
 }
 
 type keyedTree struct {
@@ -107,7 +108,7 @@ func (r *run) index(k *key, tree *xmltree.Document) *keyIndex {
 }
 
 func (k *key) build(r *run, tree *xmltree.Document) *keyIndex {
-	index := &keyIndex{map[string]xdm.Sequence{}, map[xdm.Key]xdm.Sequence{}}
+	index := &keyIndex{byText: map[string]xdm.Sequence{}, byValue: map[xdm.Key]xdm.Sequence{}}
 	comparer, entries := r.Comparer(k.collation), 0
 	for i := range tree.Len() {
 		n := tree.At(i, 0)
@@ -124,9 +125,13 @@ func (k *key) build(r *run, tree *xmltree.Document) *keyIndex {
 					text := k.collation.Key(value.String())
 					index.byText[text] = appendOnce(index.byText[text], node)
 					entries += len(text) / int(bytesPerItem)
+					r.checkEntries(entries)
 				} else if !value.IsNaN() {
 					hash := comparer.Key(value)
 					index.byValue[hash] = appendOnce(index.byValue[hash], node)
+					if !slices.Contains(index.types, value.Type()) {
+						index.types = append(index.types, value.Type())
+					}
 				}
 			}
 			r.Release(mark)
@@ -146,9 +151,33 @@ func appendOnce(nodes xdm.Sequence, node xdm.Item) xdm.Sequence {
 
 func (k *key) find(r *run, index *keyIndex, value xdm.Item) xdm.Sequence {
 	if k.asStrings || value.IsTextual() {
-		return index.byText[k.collation.Key(value.String())]
+		nodes := index.byText[k.collation.Key(value.String())]
+		if index.types != nil && value.Atomize().Type() == xdm.UntypedAtomic {
+			return k.findAsEachType(r, index, value.Atomize(), nodes)
+		}
+		return nodes
 	}
 	return index.byValue[r.Comparer(k.collation).Key(value)]
+}
+
+// findAsEachType adds the nodes that an untyped value finds when it is cast to
+// the types of the key's values, as in Saxon.
+func (k *key) findAsEachType(r *run, index *keyIndex, untyped xdm.Item, nodes xdm.Sequence) xdm.Sequence {
+	for _, t := range index.types {
+		if t.IsNumeric() {
+			t = xdm.Double
+		}
+		value, err := xdm.Cast(untyped, t)
+		if err != nil {
+			continue
+		}
+		if found := k.find(r, index, value); len(nodes) == 0 {
+			nodes = found
+		} else {
+			nodes = xdm.SortNodes(slices.Concat(nodes, found))
+		}
+	}
+	return nodes
 }
 
 // lookUp returns the nodes at or under top that have one of the values.

@@ -138,7 +138,7 @@ func TestDynamicErrorsNameTheCauseAndLine(t *testing.T) {
 		{root("\n<xsl:variable name='v' select='xs:date(/)'/>\n<xsl:if test='*'><xsl:value-of select='$v'/></xsl:if>"), "FORG0001", ""},
 		{root("\n<xsl:variable name='v' select='xs:date(/)'/>\n<xsl:value-of select='* and $v'/>"), "FORG0001", ""},
 		{root("<xsl:call-template name='t'>\n<xsl:with-param name='p' select='xs:date(/)'/></xsl:call-template>") +
-			"<xsl:template name='t'><xsl:param name='p'/></xsl:template>", "FORG0001", ""},
+			"<xsl:template name='t'><xsl:param name='p'/><xsl:value-of select='$p'/></xsl:template>", "FORG0001", ""},
 		{root("\n<xsl:message terminate='yes'>no\n<xsl:value-of select='name(*)'/></xsl:message>"), "XTMM9000", "no\nshelf"},
 		{root("\n<xsl:sequence select='error(QName(\"urn:e\", \"mine\"), \"why\")'/>"), "Q{urn:e}mine", "why"},
 	} {

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"harvest/pkg/internal/xdm"
+	"harvest/pkg/internal/xpeval"
 	"harvest/pkg/xmltree"
 )
 
@@ -127,6 +128,11 @@ func (r *run) census() (size int64) {
 		size += int64(bytes)
 	}
 	text := func(s string) { count(unsafe.Pointer(unsafe.StringData(s)), len(s)) }
+	tree := func(doc *xmltree.Document) {
+		if doc != r.source.Document() && xpeval.IsTemporary(doc) {
+			count(unsafe.Pointer(doc), doc.Size()+treeOverhead)
+		}
+	}
 	visit := func(seq xdm.Sequence) {
 		if !isPartOf(seq, r.Since(0)) {
 			count(unsafe.Pointer(unsafe.SliceData(seq)), len(seq)*int(bytesPerItem))
@@ -137,8 +143,8 @@ func (r *run) census() (size int64) {
 				text(s)
 			} else if it.Type().IsText() {
 				text(it.String())
-			} else if doc := it.Node().Document(); doc != nil && doc != last && doc != r.source.Document() && doc.URI() == "" {
-				count(unsafe.Pointer(doc), doc.Size()+treeOverhead)
+			} else if doc := it.Node().Document(); doc != nil && doc != last {
+				tree(doc)
 				last = doc
 			}
 		}
@@ -151,6 +157,12 @@ func (r *run) census() (size int64) {
 	}
 	for _, s := range r.pieces {
 		text(s)
+	}
+	for doc := range r.treeIDs {
+		tree(doc)
+	}
+	for id := range r.indexes {
+		tree(id.tree)
 	}
 	return size
 }

@@ -58,6 +58,40 @@ func TestRunawaysNameTheirLimit(t *testing.T) {
 	}
 }
 
+func TestSmallRecordCannotFillMemory(t *testing.T) {
+	// Each of the nested elements has all the text as its string value.
+	input := `<r><x>&lt;x>` + strings.Repeat("&lt;y/>", 2000) + `&lt;/x></x><j>[` + strings.Repeat("1,", 100_000) + `1]</j>` +
+		strings.Repeat("<a>y", 1000) + strings.Repeat("z", 50_000) + strings.Repeat("</a>", 1000) + "</r>"
+	bodies := []string{
+		`<xsl:value-of select="//a"/>`,
+		`<xsl:value-of><xsl:sequence select="//a"/></xsl:value-of>`,
+		`<xsl:for-each select="//a"><xsl:sort select="."/>.</xsl:for-each>`,
+		`<xsl:for-each-group select="//a" group-by=".">.</xsl:for-each-group>`,
+		`<xsl:for-each-group select="r" group-by="//a">.</xsl:for-each-group>`,
+		`<xsl:for-each-group select="//a" group-adjacent=".">.</xsl:for-each-group>`,
+	}
+	for _, expression := range []string{
+		"//a/parse-xml(/r/x)", "//a/parse-xml-fragment(/r/x)", "//a/generate-id(parse-xml(/r/x))", "json-to-xml(r/j)",
+		"str:tokenize(r/j, '')", "//a/str:split(/r/a, 'y')", "str:replace('s', //a, //a)",
+		"//a = //a/name()", "string-join(//a, '')", "distinct-values(//a)", "key('k', 'y')", "data(//a)",
+		"//a/string()", "//a/string(.)", "//a/data(.)", "//a/xs:string(.)", "//a/normalize-space()", "//a/substring(., 2)",
+		"//a/concat(., '')", "for $a in //a return string($a)", "//a/string(a)",
+	} {
+		bodies = append(bodies, `<xsl:value-of xmlns:str="http://exslt.org/strings" select="count(reverse(`+expression+`))"/>`)
+	}
+	for _, body := range bodies {
+		source := sheet("3.0", `<xsl:key name="k" match="r" use="//a"/>`+root(body))
+		s, err := xslt.Compile([]byte(source), filepath.Join(t.TempDir(), "main.xsl"), xslt.Options{Limits: xslt.Limits{Memory: 4 << 20}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = s.Transform(t.Context(), []byte(input), xslt.Run{})
+		if e, ok := errors.AsType[*xslt.Error](err); !ok || !e.Limit {
+			t.Errorf("%s: got %v, want a limit", body, err)
+		}
+	}
+}
+
 func TestTailCallsAndGarbageAreFree(t *testing.T) {
 	s := compile(t, sheet("1.0", `<xsl:template match="/" name="t"><xsl:param name="s" select="a"/><xsl:param name="done"/><xsl:choose>`+
 		`<xsl:when test="$s = ''"><xsl:value-of select="string-length($done)"/></xsl:when><xsl:otherwise><xsl:call-template name="t">`+

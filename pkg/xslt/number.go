@@ -81,7 +81,7 @@ func (n *numberer) text(r *run) string {
 	}
 	numbers, ok := n.values(r)
 	if !ok {
-		return "NaN"
+		return numbering.NaN()
 	}
 	return numbering.FormatBig(numbers, options)
 }

@@ -2,6 +2,7 @@ package xslt
 
 import (
 	"harvest/pkg/internal/xdm"
+	"harvest/pkg/internal/xpeval"
 	"harvest/pkg/xmltree"
 )
 
@@ -22,11 +23,16 @@ const (
 
 // output is where instructions are writing.
 type output struct {
-	w       *xmltree.Writer // set only for toWriter
-	kind    outputKind
-	atomic  bool    // a fragment's last piece was an atomic value
-	mark    int     // where this output's pieces begin
-	baseURI *string // of a fragment
+	w      *xmltree.Writer // set only for toWriter
+	kind   outputKind
+	atomic bool // a fragment's last piece was an atomic value
+	// final is set if this is, or is on its way to, a final result. Only there
+	// can output escaping be disabled.
+	final bool
+	// finalCalls is set while the results of functions go straight to such an output.
+	finalCalls bool
+	mark       int     // where this output's pieces begin
+	baseURI    *string // of a fragment
 }
 
 // writer returns the Writer for nodes, or nil if they are wanted as items.
@@ -38,7 +44,7 @@ func (r *run) writer() *xmltree.Writer {
 			b.Text(piece)
 		}
 		r.pieces = r.pieces[:r.out.mark]
-		r.out = output{w: &b.Writer}
+		r.out = output{w: &b.Writer, final: r.out.final}
 	}
 	return r.out.w
 }
@@ -82,12 +88,24 @@ func (r *run) text(s string) {
 // unescapedText writes text with output escaping disabled, which has an effect
 // only in a final result.
 func (r *run) unescapedText(s string) {
-	if r.out.kind != toWriter {
+	if !r.out.final {
 		r.text(s)
 		return
 	}
 	r.Work(1 + len(s)>>5)
-	r.out.w.UnescapedText(s)
+	if w := r.writer(); w != nil {
+		w.UnescapedText(s)
+	} else {
+		r.leaf(xmltree.NewUnescapedText(s))
+	}
+}
+
+// evalToWrite evaluates an expression whose value is about to be written.
+func (r *run) evalToWrite(e *xpeval.Expr) xdm.Sequence {
+	r.out.finalCalls = r.out.final
+	value := e.Eval(&r.Context)
+	r.out.finalCalls = false
+	return value
 }
 
 // leaf writes a node that was just made, with no parent and no children.
@@ -117,7 +135,7 @@ func (r *run) item(it xdm.Item) {
 	case r.out.kind == toItems:
 		r.items = append(r.items, it)
 	case r.out.kind == toText:
-		r.text(it.String())
+		r.text(r.Text(it))
 	case it.IsNode():
 		r.copyNode(it, true)
 	case r.out.kind == toWriter:
@@ -147,14 +165,17 @@ func (r *run) copyNode(it xdm.Item, namespaces bool) {
 		return
 	}
 	n := it.Node()
-	if n.Kind() == xmltree.TextNode {
+	doc := n.Document()
+	switch {
+	case r.out.final && doc.HasUnescapedText():
+		check(r.writer().CopyAsWritten(n, namespaces))
+	case n.Kind() == xmltree.TextNode:
 		r.text(n.StringValue())
 		return
+	default:
+		check(r.writer().Copy(n, namespaces))
 	}
-	w := r.writer()
-	check(w.Copy(n, namespaces))
 	// A few nodes may hold much text, so charge for the tree's average node.
-	doc := n.Document()
 	r.Work(n.Size() * (1 + doc.Size()/doc.Len()>>5))
 }
 
@@ -167,7 +188,7 @@ func (r *run) element(baseURI string, write instruction) {
 	outer := r.out
 	b := r.takeBuilder()
 	b.BeginElement(baseURI)
-	r.out = output{w: &b.Writer}
+	r.out = output{w: &b.Writer, final: outer.final}
 	write(r)
 	r.out = outer
 	r.item(xdm.NewNode(r.finishTree()))
@@ -181,7 +202,11 @@ func (r *run) documentNode(baseURI *string, body instruction) {
 		w.EndDocument()
 		return
 	}
-	r.item(r.fragment(baseURI, body))
+	final := r.out.final
+	r.item(r.fragment(baseURI, func(r *run) {
+		r.out.final = final
+		body(r)
+	}))
 }
 
 // fragment returns a temporary tree with what body writes.
@@ -238,9 +263,9 @@ type collection struct {
 	mark  int
 }
 
-func (r *run) beginCollection() collection {
+func (r *run) beginCollection(final bool) collection {
 	c := collection{r.out, len(r.items)}
-	r.out = output{kind: toItems}
+	r.out = output{kind: toItems, final: final}
 	return c
 }
 
@@ -253,8 +278,8 @@ func (r *run) endCollection(c collection) xdm.Sequence {
 }
 
 // collect returns what body writes, on the stack.
-func (r *run) collect(body instruction) xdm.Sequence {
-	c := r.beginCollection()
+func (r *run) collect(body instruction, final bool) xdm.Sequence {
+	c := r.beginCollection(final)
 	body(r)
 	return r.endCollection(c)
 }
@@ -263,12 +288,12 @@ func (r *run) collect(body instruction) xdm.Sequence {
 // text nodes merge, and the separator goes between everything else.
 func (r *run) simpleContent(seq xdm.Sequence, separator string) string {
 	if len(seq) <= 1 {
-		return seq.First().String()
+		return r.Text(seq.First())
 	}
 	r.Work(len(seq))
-	mark, afterText := len(r.pieces), false
+	mark, afterText, held := len(r.pieces), false, xpeval.Hoard{}
 	for _, it := range seq {
-		s := it.String()
+		s := held.Add(&r.Context, it.String())
 		isText := it.IsNode() && it.Node().Kind() == xmltree.TextNode
 		if isText && s == "" {
 			continue
@@ -277,7 +302,6 @@ func (r *run) simpleContent(seq xdm.Sequence, separator string) string {
 			r.pieces = append(r.pieces, separator)
 		}
 		r.pieces, afterText = append(r.pieces, s), isText
-		r.Work(len(s) >> 5)
 	}
 	return r.joinPieces(mark)
 }

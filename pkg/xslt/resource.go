@@ -194,7 +194,7 @@ func decodeText(content []byte, encoding string) (string, *xdm.Error) {
 		decoder = known.NewDecoder()
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(decoder), content)
-	if err != nil || !utf8.Valid(text) || bytes.ContainsFunc(text, func(r rune) bool { return !xmltree.IsChar(r) }) {
+	if err != nil || !utf8.Valid(text) || wasReplaced(text, content) || bytes.ContainsFunc(text, func(r rune) bool { return !xmltree.IsChar(r) }) {
 		code := "XTDE1190"
 		if encoding == "" && !utf8.Valid(text) {
 			code = "XTDE1200"
@@ -202,6 +202,21 @@ func decodeText(content []byte, encoding string) (string, *xdm.Error) {
 		return "", xdm.Errorf(code, "the file is not %s text, or has characters that XML forbids", cmp.Or(encoding, "UTF-8"))
 	}
 	return xdm.Freeze(text), nil
+}
+
+// wasReplaced reports whether a decoder has put U+FFFD for bytes that it could
+// not read, rather than for that character in some encoding of Unicode.
+func wasReplaced(text, content []byte) bool {
+	made := bytes.Count(text, []byte("\uFFFD"))
+	if made == 0 {
+		return false
+	}
+	for _, spelling := range []string{"\uFFFD", "\xFF\xFD", "\xFD\xFF", "\x84\x31\xA4\x37"} { // UTF-8, UTF-16, GB18030
+		if bytes.Count(content, []byte(spelling)) >= made {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *compiler) unparsedText(e *element, call *xpeval.Call) xpeval.Expr {

@@ -58,11 +58,13 @@ func (r *run) serialise(definition *outputDefinition, write func()) (document Do
 	r.serializing++
 	s.Begin(definition.format, s.buffer[:0])
 	empty := s.Len()
-	r.out = output{w: &s.Writer}
+	r.out = output{w: &s.Writer, final: true}
 	write()
 	r.out, r.at, written = outer, at, s.Len() != empty
 	body, err := s.Finish()
 	if err != nil {
+		// The instruction at fault is long past, so the parameters take the blame.
+		r.at = cmp.Or(definition.at, at)
 		panic(serialError(err))
 	}
 	r.serializing--

@@ -18,11 +18,12 @@ type outputDefinition struct {
 	format *serial.Format
 	// err says why there is no format. It is an error only if the definition is used.
 	err error
+	at  int32 // of its xsl:output, if it has one
 }
 
 func newOutputDefinition(params serial.Params) *outputDefinition {
 	format, err := serial.Compile(params)
-	return &outputDefinition{params, format, err}
+	return &outputDefinition{params: params, format: format, err: err}
 }
 
 // cumulativeParameters are lists, which declarations add to.
@@ -35,8 +36,10 @@ func (c *compiler) declareOutputs(principal *element) {
 	}
 	var properties contest[property, string]
 	params := map[xmltree.Name]*serial.Params{{}: {}}
+	places := map[xmltree.Name]int32{}
 	for _, d := range c.declared("output") {
 		output := d.name()
+		places[output] = c.place(d.element)
 		if params[output] == nil {
 			params[output] = new(serial.Params)
 		}
@@ -59,11 +62,13 @@ func (c *compiler) declareOutputs(principal *element) {
 	c.sheet.outputs = map[xmltree.Name]*outputDefinition{}
 	for name, p := range params {
 		c.sheet.outputs[name] = newOutputDefinition(*p)
+		c.sheet.outputs[name].at = places[name]
 	}
 	// XSLT 1.0 has no xhtml method, so its implicit result never gets that unasked.
 	implicit := *params[xmltree.Name{}]
 	implicit.NoAutoXHTML = principal.backwards()
 	c.sheet.principalOutput = newOutputDefinition(implicit)
+	c.sheet.principalOutput.at = places[xmltree.Name{}]
 }
 
 // setParameter sets a parameter as e gives it, without changing any list or

@@ -134,7 +134,7 @@ func (k *sortKey) evaluate(r *run, o ordering) xdm.Item {
 	case o.dataType == "number":
 		return xdm.NewDouble(key.Number())
 	case o.dataType == "text", key.IsTextual():
-		return xdm.NewString(o.collation.Key(key.String()))
+		return xdm.NewString(o.collation.Key(r.Text(key)))
 	}
 	return key
 }

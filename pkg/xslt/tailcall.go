@@ -66,7 +66,7 @@ const shortValue = 16
 func (c *carrier) load(r *run, values []xdm.Sequence) {
 	c.values, c.items = c.values[:0], c.items[:0]
 	for _, value := range values {
-		if len(value) <= shortValue {
+		if len(value) <= shortValue && !isFailure(value) {
 			c.items = append(c.items, value...)
 		} else if isPartOf(value, r.Since(0)) {
 			// Once off the stack, it is passed on from call to call for nothing.
@@ -82,7 +82,7 @@ func (c *carrier) unload(r *run, into []xdm.Sequence) {
 		switch n := len(value); {
 		case n == 0:
 			value = xdm.Sequence{}
-		case n <= shortValue:
+		case n <= shortValue && !isFailure(value):
 			mark := r.Mark()
 			r.PushAll(items[:n])
 			value, items = r.Since(mark), items[n:]

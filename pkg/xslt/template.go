@@ -167,7 +167,7 @@ func (c *compiler) compileTemplate(t *template) {
 		}
 		for slot, p := range t.params {
 			p.fallback = c.defaultValue(p.source)
-			c.bind(p.name, slot, p.sequenceType())
+			c.bind(p.name, slot, p.sequenceType()).read = checkedRead(slot, p.sequenceType())
 		}
 		t.body = c.block(t.content, t.kind != exsltFunction)
 	})
@@ -192,13 +192,13 @@ func (r *run) invoke(t *template, args arguments) {
 		return
 	}
 	mark := r.Mark()
-	r.sequence(r.evaluate(t, args))
+	r.sequence(r.evaluate(t, args, r.out.final))
 	r.Release(mark)
 }
 
 // evaluate calls a template and returns its result, which may be on the stack.
-func (r *run) evaluate(t *template, args arguments) xdm.Sequence {
-	c := r.beginCollection()
+func (r *run) evaluate(t *template, args arguments, final bool) xdm.Sequence {
+	c := r.beginCollection(final)
 	r.execute(t, args)
 	result := r.endCollection(c)
 	if t.result != nil {
@@ -250,7 +250,7 @@ func (r *run) argumentFor(p *param, args arguments) xdm.Sequence {
 		xdm.Raise("XTDE0700", "no value was given for the required parameter $%s", p.name)
 	case value == nil:
 		return p.fallback.Eval(&r.Context)
-	case p.conversion != nil:
+	case p.conversion != nil && !isFailure(value):
 		return p.conversion.Apply(&r.Context, value)
 	}
 	return value
@@ -265,7 +265,7 @@ func (r *run) callFunction(t *template, args []*xpeval.Expr) xdm.Sequence {
 	if t.kind == stylesheetFunction {
 		r.Focus = xpeval.Focus{}
 	}
-	result := r.evaluate(t, arguments{t.names[:len(args)], values})
+	result := r.evaluate(t, arguments{t.names[:len(args)], values}, r.out.finalCalls)
 	r.dynamic, r.Focus, r.temporary = outer, focus, temporary
 	r.FreeFrame(values)
 	r.Replace(mark, result)

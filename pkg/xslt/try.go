@@ -42,7 +42,7 @@ func (c *compiler) tryCatch(e *element) instruction {
 	return func(r *run) {
 		mark, results := r.Mark(), len(r.results.documents)
 		var value xdm.Sequence
-		if err := r.try(func() { value = r.collect(body) }); err == nil {
+		if err := r.try(func() { value = r.collect(body, r.out.final) }); err == nil {
 			r.sequence(value)
 		} else {
 			r.results.dropUnfinished(results)
@@ -92,7 +92,7 @@ func (c *compiler) wherePopulated(e *element) instruction {
 	body := c.block(e.children, false)
 	return func(r *run) {
 		mark := r.Mark()
-		for _, it := range r.collect(body) {
+		for _, it := range r.collect(body, r.out.final) {
 			if isPopulated(it) {
 				r.item(it)
 			}

@@ -128,7 +128,7 @@ func (c *compiler) temporaryTree(e *element) *xpeval.Expr {
 func (c *compiler) collected(children []*element) *xpeval.Expr {
 	body := temporarily(c.block(children, false))
 	return xpeval.New(xpeval.Expr{Type: xdm.AnyItem.Star(), Uses: xpeval.Volatile, Eval: func(x *xpeval.Context) xdm.Sequence {
-		return runOf(x).collect(body)
+		return runOf(x).collect(body, false)
 	}})
 }
 

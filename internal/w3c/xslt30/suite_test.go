@@ -46,29 +46,29 @@ func has(specs ...string) func(kind, value string) bool {
 	}
 }
 
-func forXSLT2(c w3c.Case) bool { return c.Applies(has("XSLT10+", "XSLT20", "XSLT20+")) }
-
 // partsOf3 are the test sets for the parts of XSLT 3.0 that are supported.
 var partsOf3 = []string{"expand-text", "iterate", "mode", "try", "where-populated", "xml-to-json"}
 
-func forPartsOf3(c w3c.Case) bool {
-	return slices.Contains(partsOf3, c.Set) && !forXSLT2(c) && c.Applies(has("XSLT30", "XSLT30+"))
-}
-
 func TestSuite(t *testing.T) {
 	dir := filepath.Join(testenv.Dir(t, "HARVEST_TEST_SUITES"), "xslt30-test")
-	all, err := w3c.Load(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
+	xslt2, xslt3 := has("XSLT10+", "XSLT20", "XSLT20+"), has("XSLT30", "XSLT30+")
+	chosen := w3c.Select(t, w3c.Load(t, dir), func(c w3c.Case) string {
+		switch unmet := c.Unmet(xslt2); {
+		case unmet != w3c.OtherSpec:
+			return unmet
+		case slices.Contains(partsOf3, c.Set):
+			return c.Unmet(xslt3)
+		}
+		return w3c.OtherSpec
+	})
 	for _, group := range []struct {
 		name, known string
-		applies     func(w3c.Case) bool
+		is2         bool
 	}{
-		{"2.0", "testdata/known-failures.txt", forXSLT2},
-		{"3.0", "testdata/known-failures-3.0.txt", forPartsOf3},
+		{"2.0", "testdata/known-failures.txt", true},
+		{"3.0", "testdata/known-failures-3.0.txt", false},
 	} {
-		cases := slices.DeleteFunc(slices.Clone(all), func(c w3c.Case) bool { return !group.applies(c) })
+		cases := slices.DeleteFunc(slices.Clone(chosen), func(c w3c.Case) bool { return c.Applies(xslt2) != group.is2 })
 		for _, mode := range []string{"optimised", "plain"} {
 			t.Run(group.name+"/"+mode, func(t *testing.T) {
 				w3c.Run(t, group.known, cases, func(c w3c.Case) error {

@@ -44,14 +44,14 @@ func TestToJSON(t *testing.T) {
 
 func TestToXMLRefusesBadJSON(t *testing.T) {
 	for _, text := range []string{"", "[1,]", "1 2", `{"a"}`, "01", strings.Repeat("[", 1e5) + strings.Repeat("]", 1e5)} {
-		if _, err := ToXML(text, ""); errcode.Of(err) != "FOJS0001" {
+		if _, err := ToXML(text, "", func(int) {}); errcode.Of(err) != "FOJS0001" {
 			t.Errorf("%.20q: got %v", text, err)
 		}
 	}
 }
 
 func TestToXMLKeepsNumbersAndReplacesControls(t *testing.T) {
-	doc, err := ToXML(`[1.50e0, "\u0000\ud800"]`, "")
+	doc, err := ToXML(`[1.50e0, "\u0000\ud800"]`, "", func(int) {})
 	if want := "1.50e0\uFFFD\uFFFD"; err != nil || doc.StringValue() != want {
 		t.Fatalf("got %v, want %q", err, want)
 	}
@@ -63,7 +63,7 @@ func TestRoundTrip(t *testing.T) {
 		want := map[string]any{"list": []any{nil, true, rapid.Float64Range(-1e30, 1e30).Draw(t, "number")}}
 		want[text.Draw(t, "key")] = text.Draw(t, "value")
 		source, _ := json.Marshal(want)
-		doc, err := ToXML(string(source), "")
+		doc, err := ToXML(string(source), "", func(int) {})
 		if err != nil {
 			t.Fatal(err)
 		}

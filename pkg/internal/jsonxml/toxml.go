@@ -12,14 +12,15 @@ import (
 )
 
 // ToXML implements fn:json-to-xml, and returns a document node. Repeated keys
-// are kept, and a character that XML lacks becomes U+FFFD.
-func ToXML(text, baseURI string) (xmltree.Node, error) {
+// are kept, and a character that XML lacks becomes U+FFFD. It tells grown the
+// size of the tree at each value.
+func ToXML(text, baseURI string, grown func(size int)) (xmltree.Node, error) {
 	text = strings.TrimPrefix(text, "\uFEFF")
 	// Reading by token would overlook what follows the value, and any depth.
 	if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
 		return xmltree.Node{}, errcode.New("FOJS0001", "json-to-xml: %v", err)
 	}
-	r := reader{tokens: json.NewDecoder(strings.NewReader(text))}
+	r := reader{tokens: json.NewDecoder(strings.NewReader(text)), grown: grown}
 	r.tokens.UseNumber()
 	r.out.BeginDocument(baseURI)
 	if err := r.value(nil); err != nil {
@@ -31,6 +32,7 @@ func ToXML(text, baseURI string) (xmltree.Node, error) {
 type reader struct {
 	tokens *json.Decoder
 	out    xmltree.Builder
+	grown  func(size int)
 }
 
 // value copies the next value. key is its name in a map, or nil.
@@ -39,6 +41,7 @@ func (r *reader) value(key json.Token) error {
 	if err != nil {
 		return err
 	}
+	r.grown(r.out.Size())
 	kind, text := describe(token)
 	r.out.StartElement(xmltree.NewQName("", xdm.FunctionNamespace, kind))
 	defer r.out.EndElement()

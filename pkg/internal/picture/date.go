@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"harvest/pkg/internal/errcode"
@@ -28,12 +29,13 @@ type Date struct {
 
 // A marker is a variable such as [D1o,2-2] with the text before it.
 type marker struct {
-	before    string
-	component byte
-	token     string // the first presentation modifier
-	second    byte   // the second: o, t and so on
-	numeral   numeral
-	min, max  int // 0 when open
+	before     string
+	component  byte
+	token      string // the first presentation modifier
+	second     byte   // the second: o, t and so on
+	numeral    numeral
+	zoneByName bool // for [ZN], where a place gives the zone a name
+	min, max   int  // 0 when open
 }
 
 func errDatePicture(picture, why string) error {
@@ -136,6 +138,7 @@ func (m *marker) supports() bool {
 }
 
 func (m *marker) parseToken() (err error) {
+	m.zoneByName = m.component == 'Z' && isNameToken(m.token)
 	if !m.supports() {
 		m.token = m.defaultToken()
 	}
@@ -164,8 +167,12 @@ var calendars = [...]string{
 
 // Format writes a date, time or dateTime. A language other than English, or a
 // calendar other than the Gregorian, is replaced, and the result says so as the
-// specification asks. The place is ignored.
-func (d *Date) Format(t temporal.Moment, language, calendar, _ string) (string, error) {
+// specification asks. A place that names an IANA time zone moves the value there.
+func (d *Date) Format(t temporal.Moment, language, calendar, place string) (string, error) {
+	t, zoneName, err := atPlace(t, place)
+	if err != nil {
+		return "", err
+	}
 	var b strings.Builder
 	calendar = strings.TrimPrefix(calendar, "Q{}")
 	if calendar != "" && calendar != "AD" && calendar != "ISO" {
@@ -184,10 +191,29 @@ func (d *Date) Format(t temporal.Moment, language, calendar, _ string) (string, 
 			return "", errcode.New("FOFD1350", "an %s has no component [%c]", t.Kind, m.component)
 		}
 		b.WriteString(m.before)
-		m.write(&b, t)
+		if zoneName != "" && m.zoneByName {
+			b.WriteString(zoneName)
+		} else {
+			m.write(&b, t)
+		}
 	}
 	b.WriteString(d.tail)
 	return b.String(), nil
+}
+
+// atPlace returns a value as the clocks of a place show it, and the name of
+// their zone. A country code, or a value with no zone, changes nothing.
+func atPlace(t temporal.Moment, place string) (temporal.Moment, string, error) {
+	if !strings.Contains(place, "/") || t.Zone == temporal.NoZone {
+		return t, "", nil
+	}
+	location, err := time.LoadLocation(place)
+	if err != nil {
+		return t, "", errcode.New("FOFD1340", "the time zone %.100q is not known on this machine", place)
+	}
+	seconds, _ := t.Instant(0)
+	name, offset := time.Unix(seconds, 0).In(location).Zone()
+	return t.In(temporal.Zone(offset / 60)), name, nil
 }
 
 func (m *marker) write(b *strings.Builder, t temporal.Moment) {

@@ -72,6 +72,9 @@ func (n *Numbering) FormatBig(numbers []*big.Int, o NumberingOptions) string {
 	return n.format(len(numbers), func(i int) string { return numbers[i].String() }, o)
 }
 
+// NaN writes what XSLT 1.0 gives for a value that is negative or no number.
+func (n *Numbering) NaN() string { return n.prefix + "NaN" + n.suffix }
+
 func (n *Numbering) format(count int, number func(int) string, o NumberingOptions) string {
 	var b strings.Builder
 	b.WriteString(n.prefix)

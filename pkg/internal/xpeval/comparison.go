@@ -243,10 +243,13 @@ func shareValue(c *Context, left, right xdm.Sequence) (holds, ok bool) {
 		left, right = right, left
 	}
 	texts := make(map[string]bool, len(left))
+	var held Hoard
 	for _, it := range left {
-		texts[it.String()] = true
+		if text := c.Text(it); !texts[text] {
+			texts[held.Add(c, text)] = true
+		}
 	}
-	return slices.ContainsFunc(right, func(it xdm.Item) bool { return texts[it.String()] }), true
+	return slices.ContainsFunc(right, func(it xdm.Item) bool { return texts[c.Text(it)] }), true
 }
 
 // rewriteRangeMembership evaluates N = (A to B) without making the range.

@@ -22,7 +22,8 @@ type Limits struct {
 	// Items is the most items that may be on the stack at once, and so the
 	// length of the longest sequence. Each takes 24 bytes.
 	Items int
-	// StringBytes is the size of the longest string that a function may make.
+	// StringBytes is the size of the longest string, or the biggest tree, that a
+	// function may make.
 	StringBytes int
 }
 
@@ -225,9 +226,11 @@ func (c *Context) Allocate(size int) {
 	c.scan(size)
 }
 
-func (c *Context) checkString(size int) {
+func (c *Context) checkString(size int) { c.checkSize("a string", size) }
+
+func (c *Context) checkSize(what string, size int) {
 	if limit := cmp.Or(c.Limits.StringBytes, DefaultStringBytes); size > limit {
-		xdm.RaiseLimit("a string is longer than the limit of %d bytes", limit)
+		xdm.RaiseLimit("%s is longer than the limit of %d bytes", what, limit)
 	}
 }
 
@@ -249,13 +252,69 @@ func (c *Context) computed(it xdm.Item) xdm.Item {
 	return it
 }
 
-// gathered accounts for the string value of a node, which if it is long may
-// have been joined from many pieces, and returns it.
+// shortText is the length up to which a node's string value is not counted.
+const shortText = 128
+
+// gathered accounts for the string value of a node, which may have been joined
+// from many pieces, and returns it.
 func (c *Context) gathered(s string) string {
-	if len(s) > 1024 {
+	if len(s) > shortText {
 		c.Allocate(len(s))
 	}
 	return s
+}
+
+// Text returns the string value of an item, for a caller that keeps it where
+// the host's count of memory will find it.
+func (c *Context) Text(it xdm.Item) string {
+	s := it.String()
+	if len(s) > shortText && it.IsNode() {
+		c.Allocate(len(s))
+	}
+	return s
+}
+
+// A Hoard bounds the strings that one operation keeps to itself. Nested
+// elements repeat their text, so these can far outgrow their document.
+type Hoard struct{ size int }
+
+// Add accounts for a string and returns it.
+func (h *Hoard) Add(c *Context, s string) string {
+	if h.size += len(s); h.size > 4096 {
+		h.check(c, len(s))
+	}
+	return s
+}
+
+func (h *Hoard) check(c *Context, added int) {
+	c.checkSize("the text that one operation holds", h.size)
+	c.scan(added)
+}
+
+// GrowTree is called as a function builds a tree, with its size so far.
+func (c *Context) GrowTree(size int) {
+	c.checkSize("a tree", size)
+	c.Work(1)
+}
+
+// MadeTree accounts for a tree that a function has built.
+func (c *Context) MadeTree(doc *xmltree.Document) {
+	if doc.URI() != "" {
+		doc.Cache().Store(temporaryMark{}, true)
+	}
+	c.Allocated += int64(doc.Size())
+	c.scan(doc.Size())
+}
+
+type temporaryMark struct{}
+
+// IsTemporary tells a tree that was made during a run from one read from an address.
+func IsTemporary(doc *xmltree.Document) bool {
+	if doc.URI() == "" {
+		return true
+	}
+	_, marked := doc.Cache().Load(temporaryMark{})
+	return marked
 }
 
 // Moment returns the current date and time.

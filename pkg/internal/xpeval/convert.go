@@ -47,7 +47,7 @@ func (v *Conversion) Apply(c *Context, seq xdm.Sequence) xdm.Sequence {
 	if v.Compatible && v.To.AtMostOne() {
 		switch v.To.Type {
 		case xdm.String:
-			return c.Single(xdm.NewString(seq.First().String()))
+			return c.Single(xdm.NewString(c.Text(seq.First())))
 		case xdm.Double, xdm.Numeric:
 			return c.Single(xdm.NewDouble(seq.First().Number()))
 		}
@@ -60,13 +60,18 @@ func (v *Conversion) Apply(c *Context, seq xdm.Sequence) xdm.Sequence {
 	v.checkLength(len(seq))
 	mark := c.Mark()
 	for _, it := range seq {
-		converted := v.item(it)
-		if it.IsNode() && converted.Type().IsText() {
-			c.gathered(converted.String())
-		}
-		c.Push(converted)
+		c.Push(v.kept(c, it))
 	}
 	return c.Since(mark)
+}
+
+// kept converts an item, and accounts for the string value of a node.
+func (v *Conversion) kept(c *Context, it xdm.Item) xdm.Item {
+	converted := v.item(it)
+	if it.IsNode() && converted.Type().IsText() {
+		c.gathered(converted.String())
+	}
+	return converted
 }
 
 func (v *Conversion) item(it xdm.Item) xdm.Item {
@@ -134,12 +139,13 @@ func Convert(e *Expr, v Conversion) *Expr {
 		return derive(Expr{Type: t, Eval: func(c *Context) xdm.Sequence { return v.Apply(c, e.Eval(c)) }}, e)
 	}
 	only := v.only(e)
-	converted := Expr{Type: t, First: func(c *Context) xdm.Item {
+	casts := e.isTextual() && !to.Type.IsText() && to.Type != xdm.AnyAtomic
+	converted := Expr{Type: t, Fallible: casts, First: func(c *Context) xdm.Item {
 		it := only(c)
-		if it.Exists() {
-			it = v.item(it)
+		if !it.Exists() {
+			return it
 		}
-		return it
+		return v.kept(c, it)
 	}}
 	// Where only the text is wanted, a node need not be atomised and cast.
 	switch keepsText := to.Type == xdm.String || to.Type == xdm.AnyAtomic; {
@@ -151,7 +157,7 @@ func Convert(e *Expr, v Conversion) *Expr {
 			if it.Exists() && !it.IsTextual() {
 				it = v.item(it)
 			}
-			return it.String()
+			return c.Text(it)
 		}
 	}
 	return derive(converted, e)
@@ -257,7 +263,7 @@ func resolveQName(text string, resolve func(string) (string, bool), malformed st
 func (k *compiler) cast(e *Expr, t xdm.SequenceType) *Expr {
 	e = Convert(e, Conversion{To: xdm.AnyAtomic.Times(t.Occurs), Role: "a value cast to " + t.Type.String()})
 	cast := k.caster(t.Type)
-	return derive(Expr{Type: t.Times(e.Type.Occurs), First: func(c *Context) xdm.Item {
+	return derive(Expr{Type: t.Times(e.Type.Occurs), Fallible: true, First: func(c *Context) xdm.Item {
 		it := e.First(c)
 		if !it.Exists() {
 			return it

@@ -38,6 +38,9 @@ type Expr struct {
 	Uses Uses
 	// Sorted promises that any nodes are distinct and in document order.
 	Sorted bool
+	// Fallible is set if it holds a cast, which is where
+	// the content of a document is most likely to raise an error.
+	Fallible bool
 
 	// Eval returns the value, which the caller must not change. It may leave
 	// items on the stack, and the value may be among them.
@@ -103,7 +106,7 @@ func New(e Expr) *Expr {
 		}
 	}
 	if e.Str == nil {
-		e.Str = func(c *Context) string { return first(c).String() }
+		e.Str = func(c *Context) string { return c.Text(first(c)) }
 	}
 	if e.Num == nil {
 		e.Num = func(c *Context) float64 { return first(c).Number() }
@@ -199,7 +202,7 @@ func Local(slot int, t xdm.SequenceType) *Expr {
 		Push:  func(c *Context) { c.PushAll(c.Vars[slot]) },
 		First: func(c *Context) xdm.Item { return c.Vars[slot].First() },
 		Bool:  func(c *Context) bool { return c.Vars[slot].Truth() },
-		Str:   func(c *Context) string { return c.Vars[slot].First().String() },
+		Str:   func(c *Context) string { return c.Text(c.Vars[slot].First()) },
 		Num:   func(c *Context) float64 { return c.Vars[slot].First().Number() },
 	}
 }
@@ -244,6 +247,7 @@ func derive(e Expr, operands ...*Expr) *Expr {
 	for _, operand := range operands {
 		e.Uses |= operand.Uses
 		e.bound |= operand.bound
+		e.Fallible = e.Fallible || operand.Fallible
 	}
 	e.operands = operands
 	return New(e)
@@ -253,6 +257,7 @@ func derive(e Expr, operands ...*Expr) *Expr {
 func (e *Expr) within(inner *Expr) *Expr {
 	e.Uses |= inner.Uses &^ UsesFocus
 	e.bound |= inner.bound
+	e.Fallible = e.Fallible || inner.Fallible
 	return e
 }
 

@@ -71,24 +71,27 @@ func collection(call *Call) Expr {
 }
 
 // parsing compiles a function that makes a document of text.
-func parsing(parse func(text, baseURI string) (xmltree.Node, error)) func(*Call) Expr {
+func parsing(parse func(c *Context, text, baseURI string) (xmltree.Node, error)) func(*Call) Expr {
 	return func(call *Call) Expr {
 		return Expr{First: func(c *Context) xdm.Item {
 			text := call.Args[0].First(c)
 			if !text.Exists() {
 				return text
 			}
-			c.Allocate(len(text.String()))
-			root, err := parse(text.String(), call.BaseURI)
+			root, err := parse(c, text.String(), call.BaseURI)
 			if err != nil {
 				panic(xdm.AsError(err, "FODC0006"))
 			}
+			c.MadeTree(root.Document())
 			return xdm.NewNode(root)
 		}}
 	}
 }
 
-func parseXML(text, baseURI string) (xmltree.Node, error) {
+func parseXML(c *Context, text, baseURI string) (xmltree.Node, error) {
+	// The parser cannot be interrupted, so the size is estimated from the tags.
+	const nodeBytes = 16
+	c.GrowTree(len(text) + nodeBytes*strings.Count(text, "<"))
 	doc, err := xmltree.ParseString(text, xmltree.Options{URI: baseURI})
 	if err != nil {
 		return xmltree.Node{}, err
@@ -97,7 +100,7 @@ func parseXML(text, baseURI string) (xmltree.Node, error) {
 }
 
 // parseFragment parses the text as the content of an element.
-func parseFragment(text, baseURI string) (xmltree.Node, error) {
+func parseFragment(c *Context, text, baseURI string) (xmltree.Node, error) {
 	declaration := ""
 	if head, rest, ok := strings.Cut(text, "?>"); ok && len(head) > 5 && head[:5] == "<?xml" && xdm.IsSpace(head[5]) {
 		if !strings.Contains(head, "encoding") || strings.Contains(head, "standalone") {
@@ -108,7 +111,7 @@ func parseFragment(text, baseURI string) (xmltree.Node, error) {
 			declaration = `<?xml version="1.0"` + declaration[5:]
 		}
 	}
-	wrapped, err := parseXML(declaration+"<fragment>"+text+"</fragment>", baseURI)
+	wrapped, err := parseXML(c, declaration+"<fragment>"+text+"</fragment>", baseURI)
 	if err != nil {
 		return wrapped, err
 	}
@@ -142,7 +145,9 @@ func switchOption(options map[string]xdm.Sequence, name string) bool {
 
 func jsonToXML(call *Call) Expr {
 	call.requireMapLiteral()
-	parse := parsing(jsonxml.ToXML)(call).First
+	parse := parsing(func(c *Context, text, baseURI string) (xmltree.Node, error) {
+		return jsonxml.ToXML(text, baseURI, c.GrowTree)
+	})(call).First
 	return Expr{First: func(c *Context) xdm.Item {
 		mark := c.Mark()
 		options := call.evalOptions(c)

@@ -139,9 +139,9 @@ func stringJoin(call *Call) Expr {
 	items, separator := call.Args[0], call.optionalString(1)
 	return Expr{First: reducing(items, func(c *Context, seq xdm.Sequence) xdm.Item {
 		var few [16]string
-		parts := few[:0]
+		parts, held := few[:0], Hoard{}
 		for _, it := range seq {
-			parts = append(parts, it.String())
+			parts = append(parts, held.Add(c, it.String()))
 		}
 		return xdm.NewString(c.Join(parts, separator.Str(c)))
 	})}

@@ -203,10 +203,10 @@ func (p *indexPlan) candidates(c *Context, nodes map[string][]int32) (list []int
 	if len(wanted) == 1 {
 		return nodes[wanted[0].String()], true
 	}
-	seen := map[string]bool{}
+	seen, held := map[string]bool{}, Hoard{}
 	for _, it := range wanted {
 		if text := it.String(); !seen[text] {
-			seen[text] = true
+			seen[held.Add(c, text)] = true
 			list = append(list, nodes[text]...)
 		}
 	}
@@ -246,7 +246,7 @@ func (p *indexPlan) indexOf(c *Context, doc *xmltree.Document, scanning int) map
 }
 
 func (p *indexPlan) build(c *Context, doc *xmltree.Document) map[string][]int32 {
-	nodes := map[string][]int32{}
+	nodes, held := map[string][]int32{}, Hoard{}
 	for n := doc.Root(); !n.IsZero(); n = n.Next() {
 		if c.Work(1); !p.test.Matches(n) {
 			continue
@@ -255,8 +255,10 @@ func (p *indexPlan) build(c *Context, doc *xmltree.Document) map[string][]int32 
 		i, _ := n.Position()
 		c.Item = xdm.NewNode(n)
 		for _, key := range p.key.Eval(c) {
-			text := key.String()
-			if list := nodes[text]; len(list) == 0 || list[len(list)-1] != int32(i) {
+			text := c.Text(key)
+			if list := nodes[text]; len(list) == 0 {
+				nodes[held.Add(c, text)] = []int32{int32(i)}
+			} else if list[len(list)-1] != int32(i) {
 				nodes[text] = append(list, int32(i))
 			}
 		}

@@ -92,15 +92,21 @@ func (t *transform) compile(settings Settings, limits xslt.Limits) error {
 // A call holds what differs between records. Calls are pooled, so that a
 // record needs no map or closure of its own.
 type call struct {
-	id  string
-	run xslt.Run
+	id       string
+	messages int
+	run      xslt.Run
 }
+
+// maxMessages is how many of one record's messages are logged.
+const maxMessages = 100
 
 func (t *transform) newCall() any {
 	c := new(call)
 	c.run.Params = t.params.newValues()
 	c.run.Message = func(m xslt.Message) {
-		t.log.Info("xsl:message", "id", c.id, "text", strings.TrimSpace(m.Text))
+		if c.messages++; c.messages <= maxMessages {
+			t.log.Info("xsl:message", "id", c.id, "text", strings.TrimSpace(m.Text))
+		}
 	}
 	return c
 }
@@ -111,9 +117,12 @@ func (t *transform) Transform(ctx context.Context, in *record.Record) ([]*record
 		return nil, errEmpty
 	}
 	c := t.calls.Get().(*call)
-	c.id = in.ID
+	c.id, c.messages = in.ID, 0
 	t.params.fill(c.run.Params, in)
 	result, err := t.stylesheet.Transform(ctx, in.Body, c.run)
+	if c.messages > maxMessages {
+		t.log.Warn("too many messages from xsl:message to log", "id", in.ID, "omitted", c.messages-maxMessages)
+	}
 	t.calls.Put(c)
 	if err != nil {
 		return nil, t.explain(err)

@@ -187,6 +187,15 @@ func TestMessages(t *testing.T) {
 	}
 }
 
+func TestMessagesAreCappedForEachRecord(t *testing.T) {
+	f := openText(t, textSheet(`<xsl:for-each select="1 to 130"><xsl:message>hi</xsl:message></xsl:for-each>done`))
+	f.wantText("<a/>", "done")
+	f.wantText("<a/>", "done")
+	if log := f.log.String(); strings.Count(log, "text=hi") != 200 || strings.Count(log, "omitted=30") != 2 {
+		t.Errorf("the log is %q", log)
+	}
+}
+
 func TestErrorAtRunTimeRejects(t *testing.T) {
 	f := openText(t, textSheet("<xsl:message>fine</xsl:message>\n"+`<xsl:value-of select="error((), name(*))"/>`))
 	f.wantReject("<a/>", "main.xsl:3: FOER0000: a")

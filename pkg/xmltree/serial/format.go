@@ -82,8 +82,8 @@ func (p *Params) checkFor(method Method) error {
 	}
 	if method == HTML {
 		// Under Auto the version may well have been meant for XML.
-		version := cmp.Or(p.HTMLVersion, p.Version, "4.01")
-		if p.Method == HTML && !slices.Contains([]string{"3.2", "4", "4.0", "4.01", "5", "5.0"}, version) {
+		version := cmp.Or(p.HTMLVersion, p.Version, "5")
+		if p.Method == HTML && version != "5" && version != "5.0" && !slices.Contains(olderHTML, version) {
 			return errorf("SESU0013", "HTML version %s is not supported", version)
 		}
 		return nil
@@ -102,10 +102,12 @@ func (p *Params) checkFor(method Method) error {
 	return nil
 }
 
+var olderHTML = []string{"3.2", "4", "4.0", "4.01"}
+
 func (p *Params) isHTML5(method Method) bool {
 	version := p.HTMLVersion
 	if method == HTML {
-		version = cmp.Or(version, p.Version)
+		return !slices.Contains(olderHTML, cmp.Or(version, p.Version))
 	}
 	return version == "5" || version == "5.0"
 }

@@ -40,6 +40,7 @@ type Params struct {
 	Version     string // of XML, or of HTML for the html method
 	Encoding    string
 	// HTMLVersion "5" or "5.0" selects HTML5, for the html and xhtml methods.
+	// It is the default for html only.
 	HTMLVersion string
 	// MediaType is used in the meta element of HTML and XHTML.
 	MediaType string

@@ -126,9 +126,14 @@ func (e *emitter) topElement(name xmltree.QName) {
 		e.write("\n")
 	}
 	e.write("<!DOCTYPE ")
-	if e.method == HTML {
+	// The case and the line break are Saxon's.
+	bare := e.method == HTML && system == "" && public == ""
+	switch {
+	case bare:
+		e.write("HTML")
+	case e.method == HTML:
 		e.write("html")
-	} else {
+	default:
 		e.buf = appendName(e.buf, name)
 	}
 	if public != "" {
@@ -141,6 +146,9 @@ func (e *emitter) topElement(name xmltree.QName) {
 	} else if system != "" {
 		e.write(` "` + system + `"`)
 	}
-	e.write(">\n")
+	e.write(">")
+	if !bare || e.indenting {
+		e.write("\n")
+	}
 	e.last = afterText
 }

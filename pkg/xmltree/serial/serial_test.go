@@ -96,13 +96,14 @@ func TestOutput(t *testing.T) {
 		{"<a>x|\n |\n  |y| | |z|\n|\n</a>", "indent=yes", "<a>x\n  y  z\n\n</a>\n"},
 
 		// The html and xhtml methods.
-		{`<?p d?><HTML><head><meta http-equiv="content-type"/><title/></head><p>a<b>b</b><BR/></p></HTML>`, "",
+		{`<?p d?><HTML><head><meta http-equiv="content-type"/><title/></head><p>a<b>b</b><BR/></p></HTML>`, "version=4.0",
 			"<?p d><HTML>\n   <head>\n      <meta http-equiv=\"Content-Type\" content=\"text/html; charset=UTF-8\">\n" +
 				"      <title></title>\n   </head>\n   <p>a<b>b</b><BR></p>\n</HTML>"},
 		{`<a href="é &amp;" title="&lt;&amp;{é" checked="Checked">&#160;</a><script>&lt;</script><x:y xmlns:x="u"/>`, "method=html indent=no",
 			`<a href="%C3%A9 &amp;" title="<&{é" checked>&nbsp;</a><script><</script><x:y xmlns:x="u"/>`},
 		{`<head/><a href="é"/>`, "method=html include-content-type=no escape-uri-attributes=no", `<head></head><a href="é"></a>`},
-		{"<html/>", "version=5", "<!DOCTYPE html>\n<html></html>"},
+		{"<html/>", "version=5", "<!DOCTYPE HTML>\n<html></html>"},
+		{"<html/>", "indent=no", "<!DOCTYPE HTML><html></html>"},
 		{"<html " + xhtml + "><br/><p/><script>&lt;</script></html>", "indent=no", "<html " + xhtml + "><br /><p></p><script>&lt;</script></html>"},
 		{"x<html/>", "", "x<html/>"},
 
@@ -122,7 +123,7 @@ func TestOutput(t *testing.T) {
 		{"<é/>", "encoding=US-ASCII", "SERE0008"},
 		{"é", "method=text encoding=US-ASCII", "SERE0008"},
 		{"<a>\u0301</a>", "normalization-form=fully-normalized", "SERE0012"},
-		{"&#x85;", "method=html", "SERE0014"},
+		{"&#x85;", "method=html version=4.01", "SERE0014"},
 		{"<?p >?>", "method=html", "SERE0015"},
 	} {
 		if got := serialise(t, c.in, c.settings); got != c.want {

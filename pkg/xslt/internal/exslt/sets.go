@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"harvest/pkg/internal/xdm"
+	"harvest/pkg/internal/xpeval"
 )
 
 func setsModule() module {
@@ -41,12 +42,12 @@ func around(c call) (before, after xdm.Sequence) {
 }
 
 func distinct(c call) (nodes xdm.Sequence) {
-	seen := map[string]bool{}
+	seen, held := map[string]bool{}, xpeval.Hoard{}
 	for _, n := range c.nodes(0) {
 		value := n.String()
 		c.Allocate(len(value))
 		if !seen[value] {
-			seen[value] = true
+			seen[held.Add(c.Context, value)] = true
 			nodes = append(nodes, n)
 		}
 	}

@@ -40,20 +40,21 @@ func split(c call) xdm.Sequence { return tokens(c, strings.SplitSeq(c.str(0), c.
 
 // tokens makes a token element of each part that is not empty.
 func tokens(c call, parts iter.Seq[string]) xdm.Sequence {
-	const nodeBytes = 64 // roughly, for an element and its text
 	name := xmltree.NewQName("", "", "token")
 	var b xmltree.Builder
 	b.BeginDocument("")
 	for part := range parts {
 		if part != "" {
-			c.Allocate(len(part) + nodeBytes)
+			c.GrowTree(b.Size() + len(part))
 			b.StartElement(name)
 			b.Text(part)
 			b.EndElement()
 		}
 	}
-	mark := c.Mark()
-	for n := range b.Finish().Children() {
+	root, mark := b.Finish(), c.Mark()
+	c.MadeTree(root.Document())
+	for n := range root.Children() {
+		c.Work(1)
 		c.Push(xdm.NewNode(n))
 	}
 	return c.Since(mark)
@@ -109,10 +110,11 @@ func replace(c call) xdm.Sequence {
 	type pair struct{ old, new string }
 	s, replacements := c.str(0), c.items(2)
 	var pairs []pair
+	var held xpeval.Hoard
 	for i, search := range c.items(1) {
-		pairs = append(pairs, pair{old: search.String()})
+		pairs = append(pairs, pair{old: held.Add(c.Context, search.String())})
 		if i < len(replacements) {
-			pairs[i].new = replacements[i].String()
+			pairs[i].new = held.Add(c.Context, replacements[i].String())
 		}
 	}
 	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(len(b.old), len(a.old)) })
