@@ -178,7 +178,25 @@ func (c *compiler) compile(root xmltree.Node) (sheet *Stylesheet, err error) {
 	}
 	c.indexRules()
 	c.rewriteSharedValues()
+
+	// Code that keeps an element, for its namespaces and its place, is not to
+	// keep the whole stylesheet with it.
+	for _, t := range templates {
+		t.content = nil
+	}
+	for _, d := range c.declarations {
+		if d.dropChildren(); d.parent != nil {
+			d.parent.children = nil
+		}
+	}
 	return c.sheet, nil
+}
+
+func (e *element) dropChildren() {
+	for _, child := range e.children {
+		child.dropChildren()
+	}
+	e.children = nil
 }
 
 func (c *compiler) checkDeclarations() {

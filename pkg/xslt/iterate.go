@@ -12,6 +12,7 @@ import (
 // An iteration is an xsl:iterate.
 type iteration struct {
 	source *element
+	work   int // of one turn
 	params []*param
 	slots  []int
 }
@@ -28,7 +29,7 @@ const (
 func (c *compiler) iterate(e *element) instruction {
 	items, ofNodes := c.iterated(e)
 	elements, content := e.leading("param")
-	loop := &iteration{source: e, params: c.declareParams(elements)}
+	loop := &iteration{source: e, work: 1 + len(e.children), params: c.declareParams(elements)}
 	outerVariable, outerLoop := c.variable, c.iteration
 	for _, p := range loop.params {
 		empty := !p.source.has("select") && len(p.source.children) == 0
@@ -87,7 +88,7 @@ func (loop *iteration) run(r *run, items series, body, completion instruction) {
 	r.rule = nil
 	signal := sameParams
 	for i := 0; i < length && signal != stopIterating; i++ {
-		r.Work(1 + len(loop.source.children))
+		r.Work(loop.work)
 		r.Focus = xpeval.Focus{Item: item(i), Position: i + 1, Size: length}
 		body(r)
 		if signal, r.iteration = r.iteration, sameParams; signal == newParams {
