@@ -20,7 +20,7 @@ import (
 // ones keep its memory small. Large records still come several to a batch, for
 // the threads to share.
 func isEnough(messages, bytes int) bool {
-	return messages >= 2000 || bytes >= 4<<20 || bytes >= 512<<10 && messages >= 8*runtime.GOMAXPROCS(0)
+	return messages >= 2000 || bytes >= 4<<20 || bytes >= 512<<10 && messages >= 4*runtime.GOMAXPROCS(0)
 }
 
 var errClosed = errors.New("the pipe is closed")
