@@ -43,7 +43,11 @@ type usage struct {
 }
 
 // run gives the program a file in the line format, and discards its results.
-func (p program) run(b *testing.B, stylesheet, lines string, threads int) (u usage) {
+func (p program) run(b *testing.B, stylesheet, lines string, threads int) usage {
+	return p.start(b, stylesheet, lines, threads)()
+}
+
+func (p program) start(b *testing.B, stylesheet, lines string, threads int) (wait func() usage) {
 	input, err := os.Open(lines)
 	must(b, err)
 	defer input.Close()
@@ -55,23 +59,26 @@ func (p program) run(b *testing.B, stylesheet, lines string, threads int) (u usa
 	process.Env = append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(threads))
 	start := time.Now()
 	must(b, process.Start())
-	ended := make(chan error)
+	var u usage
+	ended := make(chan error, 1)
 	go func() {
 		err := process.Wait()
 		u.wall = time.Since(start)
 		ended <- err
 	}()
-	// The peak that Wait reports would include this process's own.
-	for tick := time.Tick(10 * time.Millisecond); ; {
-		select {
-		case <-tick:
-			u.peakBytes = max(u.peakBytes, peakMemory(process.Process.Pid))
-		case err := <-ended:
-			if err != nil {
-				b.Fatalf("transform-xsl: %v\n%.2000s", err, &log)
+	return func() usage {
+		// The peak that Wait reports would include this process's own.
+		for tick := time.Tick(10 * time.Millisecond); ; {
+			select {
+			case <-tick:
+				u.peakBytes = max(u.peakBytes, peakMemory(process.Process.Pid))
+			case err := <-ended:
+				if err != nil {
+					b.Fatalf("transform-xsl: %v\n%.2000s", err, &log)
+				}
+				u.cpu = process.ProcessState.UserTime() + process.ProcessState.SystemTime()
+				return u
 			}
-			u.cpu = process.ProcessState.UserTime() + process.ProcessState.SystemTime()
-			return u
 		}
 	}
 }
@@ -137,7 +144,15 @@ func BenchmarkProgram(b *testing.B) {
 		for b.Loop() {
 			one := quickest(turns, func() time.Duration { return p.run(b, c.stylesheet, lines, 1).wall })
 			two := quickest(turns, func() time.Duration { return p.run(b, c.stylesheet, lines, 2).wall })
-			report(b, map[string]float64{"records/s-on-two": float64(count) / two.Seconds(), "times-one": one.Seconds() / two.Seconds()})
+			// Two processes share nothing, so they show what the machine's cores allow.
+			pair := quickest(turns, func() time.Duration {
+				first, second := p.start(b, c.stylesheet, lines, 1), p.start(b, c.stylesheet, lines, 1)
+				return max(first().wall, second().wall)
+			})
+			report(b, map[string]float64{
+				"records/s-on-two": float64(count) / two.Seconds(), "times-one": one.Seconds() / two.Seconds(),
+				"times-one-for-two-processes": 2 * one.Seconds() / pair.Seconds(),
+			})
 		}
 	})
 	b.Run("Saxon", func(b *testing.B) {

@@ -17,7 +17,7 @@ import (
 var (
 	now       = time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)
 	outputURI = &url.URL{Scheme: "file", Path: "/results/principal"}
-	settings  = xslt.Run{Now: now, OutputURI: outputURI.String()}
+	settings  = xslt.Run{Now: now, OutputURI: outputURI.String(), Message: func(xslt.Message) {}}
 )
 
 // results holds the documents of one transformation by their URIs or, if it

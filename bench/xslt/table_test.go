@@ -8,7 +8,7 @@ import (
 	"math"
 	"os"
 	"regexp"
-	"runtime/debug"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -46,10 +46,10 @@ func selected(b *testing.B) []crosswalk {
 	return crosswalks
 }
 
-// collectLikeTheProgram sets the garbage collector as transform-xsl does.
+// collectLikeTheProgram gives the garbage collector the headroom that pkg/app does.
 func collectLikeTheProgram(b *testing.B) {
-	before := debug.SetGCPercent(200)
-	b.Cleanup(func() { debug.SetGCPercent(before) })
+	headroom := make([]byte, 12<<20)
+	b.Cleanup(func() { runtime.KeepAlive(headroom) })
 }
 
 // cpuTime is that of the whole process, so it includes garbage collection.
