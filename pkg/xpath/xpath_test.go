@@ -181,6 +181,9 @@ func TestWorkGrowsLinearly(t *testing.T) {
 		"count(for $i in 1 to count(row) return (//name)[$i])",
 		"count(row[not(preceding-sibling::*[1] is .)])",
 		"count(row[following-sibling::row or preceding::name])",
+		"let $rows := row return count(for $r in row return $rows[@code = $r/@code])",
+		"count(for $n in 2 to count(row[1]/name) + 1 return row[count(following-sibling::row[position() < $n]) < 2])",
+		"count(row[count(../row) > 0 and normalize-space(..) != ''])",
 		"count(distinct-values(row/name))",
 		"let $rows := row return count(for $i in (1 to count($rows), 'x')[position() < last()] return $rows[$i])",
 		"count(row[count(/table/row) > 1])",
@@ -214,6 +217,8 @@ func TestRepeatedSearches(t *testing.T) {
 		"a[@n = 3]", "a[@n = '03'][2]", "a[@n > 3][@n <= 5]", "a[3 > @n or @n = 19]/b", "*[@n = 1]", "a[@k = ('w', 'z')][@n != 4]",
 		"a[@n >= 3 and @n < 5]/../a[@n = 1][1]", "a[@n = string($i)]", "a[@n = $i]", "//a[@n = string($i)][2]", "//a[@k = 'x']",
 		"descendant::a[@n = (string($i), '1', '1')][3]", "a[b = string($i mod 5)]", "a[$i]//a", "//a/b", "//Q{urn:p}a[b or @n]",
+		"let $rows := a[@k != 'x'] return $rows[@n = string($i)]", "let $rows := .//a return $rows[@n = (string($i), '03') and b][2]",
+		"let $rows := a return boolean($rows[b = string($i)])", "let $rows := reverse(a) return string($rows[@n = string($i)][1]/b)",
 	} {
 		for _, compatible := range []bool{false, true} {
 			if !checkRewrites(t, "for $i in (1 to 20) return (.)[$i > 0]/("+text+")", compatible, root) {

@@ -24,6 +24,7 @@ func (k *compiler) compile(s *xpsyntax.Expr) *Expr {
 	if !e.form.known && !e.trivial {
 		e.form = formOf(s)
 	}
+	k.rewriteEmptinessTest(s, e)
 	return k.rewriteConstant(e)
 }
 

@@ -70,20 +70,22 @@ func (k *compiler) rewriteInvariant(e *Expr) *Expr {
 		return c.Vars[slot]
 	}
 	return derive(Expr{
-		Type: e.Type, Uses: UsesLocals, trivial: true, Eval: eval,
+		Type: e.Type, Uses: UsesLocals, Sorted: e.Sorted, trivial: true, Eval: eval,
 		First: func(c *Context) xdm.Item { return eval(c).First() },
 	}, e)
 }
 
-// bind compiles the body of an expression that binds a variable of type t.
-// The loop is nil if the body is evaluated only once.
-func (k *compiler) bind(s *xpsyntax.Expr, t xdm.SequenceType, l *loop) (slot int, body *Expr) {
+// bind compiles the body of an expression that binds a variable to the
+// value of in, or within a loop to each of its items.
+func (k *compiler) bind(s *xpsyntax.Expr, in *Expr, l *loop) (slot int, body *Expr) {
 	depth := len(k.bindings)
 	slot = k.NewSlot()
-	variable := Local(slot, t)
+	variable := Local(slot, in.Type)
 	variable.Uses, variable.bound = 0, boundBit(depth)
 	if l == nil {
-		l = k.loop
+		l, variable.Sorted = k.loop, in.Sorted
+	} else {
+		variable.Type = in.Type.Times(xdm.One)
 	}
 	k.bindings = append(k.bindings, binding{s.Name, variable})
 	closed := *k.body(s.Args[1], l, k.focus)
@@ -97,7 +99,7 @@ func (k *compiler) bind(s *xpsyntax.Expr, t xdm.SequenceType, l *loop) (slot int
 
 func (k *compiler) let(s *xpsyntax.Expr) *Expr {
 	value := k.compile(s.Args[0])
-	slot, body := k.bind(s, value.Type, nil)
+	slot, body := k.bind(s, value, nil)
 	return derive(Expr{Type: body.Type, Eval: func(c *Context) xdm.Sequence {
 		c.Vars[slot] = value.Eval(c)
 		return body.Eval(c)
@@ -106,7 +108,7 @@ func (k *compiler) let(s *xpsyntax.Expr) *Expr {
 
 func (k *compiler) forEach(s *xpsyntax.Expr) *Expr {
 	in, l := k.compile(s.Args[0]), k.newLoop(0)
-	slot, body := k.bind(s, in.Type.Times(xdm.One), l)
+	slot, body := k.bind(s, in, l)
 	t := body.Type.Times(product(in.Type.Occurs, body.Type.Occurs))
 	return derive(Expr{Type: t, Push: func(c *Context) {
 		mark := c.Mark()
@@ -124,7 +126,7 @@ func (k *compiler) forEach(s *xpsyntax.Expr) *Expr {
 
 func (k *compiler) quantified(s *xpsyntax.Expr) *Expr {
 	in, l := k.compile(s.Args[0]), k.newLoop(0)
-	slot, body := k.bind(s, in.Type.Times(xdm.One), l)
+	slot, body := k.bind(s, in, l)
 	decisive := s.Op == xpsyntax.Some
 	return predicate(func(c *Context) bool {
 		mark := c.Mark()
