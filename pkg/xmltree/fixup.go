@@ -29,7 +29,7 @@ func (w *Writer) flushTag() {
 	filled := len(w.scope.list) == 0 && w.isDeclarable(w.shared)
 	if filled {
 		w.scope.fill(w.shared)
-	} else if !sameList(own, satisfied) && !slices.Equal(own, satisfied) {
+	} else if !sameList(own, satisfied) && !w.isInScope(e, own) && !slices.Equal(own, satisfied) {
 		for _, ns := range own {
 			if w.scope.uri(ns.Prefix) != ns.URI {
 				w.declare(e, ns)
@@ -54,6 +54,11 @@ func (w *Writer) flushTag() {
 	if filled {
 		declared = w.shared // the same, but a Builder can keep it
 	}
+	if len(declared) > 0 {
+		w.inScope = nil
+	} else if len(w.shared) > 0 {
+		w.inScope = w.shared
+	}
 	if len(w.shared) > 0 {
 		e.satisfied = w.shared
 	} else if len(declared) == 0 {
@@ -61,6 +66,10 @@ func (w *Writer) flushTag() {
 	}
 	w.out.StartElement(e.name, declared, w.attributes)
 	w.clearTag()
+}
+
+func (w *Writer) isInScope(e *openElement, list []Namespace) bool {
+	return sameList(list, w.inScope) && len(w.scope.list) == e.scopeLen
 }
 
 // isSettled recognises most of the tags that need no fix-up: those whose names

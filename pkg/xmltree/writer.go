@@ -58,10 +58,13 @@ func (e *ContentError) Error() string { return e.Code + ": " + e.Message }
 //
 // The zero Writer is ready for Reset.
 type Writer struct {
-	out    Receiver
-	open   []openElement
-	scope  prefixStack
-	atomic bool // the last thing written was an atomic value
+	out   Receiver
+	open  []openElement
+	scope prefixStack
+	// inScope is a list given to Namespaces that was found to be in scope, which
+	// has not changed since. The siblings of its element mostly have the same.
+	inScope []Namespace
+	atomic  bool // the last thing written was an atomic value
 
 	// The start tag that is still taking namespaces and attributes.
 	pending    bool
@@ -87,6 +90,7 @@ func (w *Writer) Reset(out Receiver) {
 	w.out = out
 	w.open, w.documents = w.open[:0], w.documents[:0]
 	w.scope.truncate(0)
+	w.inScope = nil
 	w.atomic = false
 	w.lastSerial, w.lastList = 0, nil
 	w.clearTag()
@@ -122,7 +126,10 @@ func (w *Writer) EndElement() {
 	w.content()
 	e := &w.open[len(w.open)-1]
 	w.open = w.open[:len(w.open)-1]
-	w.scope.truncate(e.scopeLen)
+	if e.scopeLen < len(w.scope.list) {
+		w.scope.truncate(e.scopeLen)
+		w.inScope = nil
+	}
 	w.out.EndElement(e.name)
 }
 
