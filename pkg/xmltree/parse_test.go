@@ -137,6 +137,7 @@ func TestEncodings(t *testing.T) {
 		{"UTF-16BE", "é😀", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)},
 		{"UTF-32", "é😀", utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)},
 		{"ISO-8859-1", "é\u0080", charmap.ISO8859_1},
+		{"ISO-8859-2", "only ASCII", charmap.ISO8859_2},
 		{"cp1252", "é€", charmap.Windows1252},
 		{"IBM037", "é", charmap.CodePage037},
 		{"Shift_JIS", "図書館", japanese.ShiftJIS},
@@ -152,6 +153,11 @@ func TestEncodings(t *testing.T) {
 			t.Errorf("%s as a string: %v", c.name, err)
 		}
 	}
+}
+
+func TestByteThatTheEncodingLacks(t *testing.T) {
+	_, err := xmltree.Parse([]byte("<?xml version='1.0' encoding='windows-1252'?>\n<a>\xE9\x81</a>"), xmltree.Options{})
+	check(t, "error", fmt.Sprint(err), "line 2, column 5: bytes that are not valid windows-1252")
 }
 
 // repeat joins n copies of format, numbered from 0.

@@ -269,7 +269,11 @@ func resolveURI(reference, base string) (string, error) {
 	if isPlainPath(resolved) {
 		return resolved, nil
 	}
-	uri, err := url.Parse(resolved)
+	return canonicalURI(resolved)
+}
+
+func canonicalURI(text string) (string, error) {
+	uri, err := url.Parse(text)
 	if err != nil {
 		return "", err
 	}
