@@ -48,7 +48,7 @@ func SameText(got, want string) error {
 // Canonical returns a form of a document or fragment that is the same for all
 // that compare equal. White space at either end is dropped.
 func (c Comparison) Canonical(text string) (string, error) {
-	root, err := ParseFragment(text)
+	root, err := ParseFragment(text, "")
 	if err != nil {
 		return "", err
 	}
@@ -61,8 +61,8 @@ var declaration = regexp.MustCompile(`^\x{FEFF}?\s*(<\?xml\s[^>]*\?>)?`)
 
 // ParseFragment returns a document node for a document, or for text that could
 // be the content of an element.
-func ParseFragment(text string) (xmltree.Node, error) {
-	if doc, err := xmltree.Parse([]byte(text), xmltree.Options{}); err == nil {
+func ParseFragment(text, baseURI string) (xmltree.Node, error) {
+	if doc, err := xmltree.Parse([]byte(text), xmltree.Options{URI: baseURI}); err == nil {
 		return doc.Root(), nil
 	}
 	m := declaration.FindStringSubmatch(text)
@@ -74,7 +74,7 @@ func ParseFragment(text string) (xmltree.Node, error) {
 		return xmltree.Node{}, err
 	}
 	var b xmltree.Builder
-	b.BeginDocument("")
+	b.BeginDocument(baseURI)
 	for child := range doc.Element().Children() {
 		if err := b.Copy(child, true); err != nil {
 			return xmltree.Node{}, err

@@ -10,6 +10,7 @@ type Builder struct {
 	Writer
 	tree    treeReceiver
 	baseURI string
+	details *parsedDetails
 }
 
 // BeginDocument starts a tree whose root is a document node.
@@ -22,7 +23,7 @@ func (b *Builder) BeginDocument(baseURI string) {
 // must be written next.
 func (b *Builder) BeginElement(baseURI string) {
 	b.Reset(&b.tree)
-	b.baseURI, b.tree.writer = baseURI, &b.Writer
+	b.baseURI, b.details, b.tree.writer = baseURI, nil, &b.Writer
 	if b.tree.names.stale() {
 		b.tree.names.reset()
 	}
@@ -30,6 +31,13 @@ func (b *Builder) BeginElement(baseURI string) {
 	b.tree.unescaped = nil
 	b.tree.nodes = reserve(b.tree.nodes, 16, 256)
 	b.tree.text = reserve(b.tree.text, 128, 2048)
+}
+
+// CopyUnparsedEntities gives the unfinished tree the unparsed entities of d.
+func (b *Builder) CopyUnparsedEntities(d *Document) {
+	if d.parsed != nil && len(d.parsed.unparsed) > 0 {
+		b.details = &parsedDetails{unparsed: d.parsed.unparsed}
+	}
 }
 
 // Size returns about how many bytes the unfinished tree takes. Callers must
@@ -43,7 +51,7 @@ func (b *Builder) Finish() Node {
 	if b.tree.current == 0 {
 		b.tree.close()
 	}
-	d := &Document{baseURI: b.baseURI}
+	d := &Document{baseURI: b.baseURI, parsed: b.details}
 	b.tree.finish(d, b.tree.names.list)
 	if b.tree.unescaped != nil {
 		d.Cache().Store(stretchesKey{}, b.tree.unescaped)

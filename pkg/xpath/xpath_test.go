@@ -127,7 +127,7 @@ func TestLimits(t *testing.T) {
 		strings.Repeat("1 + ", 100) + "1":                                                      "nested deeper than the limit of 50",
 		"1 to 1000000000000000000000":                                                          "limit of 10000 items",
 		"for $a in 1 to 1000, $b in 1 to 1000 return 1":                                        "limit of 10000 items",
-		"let $n := xs:integer(string-join((1 to 5000) ! 9)) return (1 to 2000) ! ($n + .)":     "limit of 1048576 bytes",
+		"for $n in xs:integer(string-join((1 to 5000) ! 9)) return (1 to 2000) ! ($n + .)":     "limit of 1048576 bytes",
 		big + "let $d := parse-xml-fragment($s || '<a/>b') return (1 to 2000) ! $d ! string()": "limit of 1048576 bytes",
 		big + "replace($s, 'x', $s)":                                                           "limit of 1048576 bytes",
 		big + "string-join((1 to 2000) ! $s)":                                                  "limit of 1048576 bytes",

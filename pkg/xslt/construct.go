@@ -215,7 +215,7 @@ func (c *compiler) namespace(e *element) instruction {
 			xdm.Raise("XTDE0925", "the prefix xml and the namespace %s belong only to each other", xmltree.XMLNamespace)
 		case uri == "":
 			xdm.Raise("XTDE0930", "a namespace node cannot have an empty URI")
-		case uri == xmltree.XMLNSNamespace:
+		case uri == xmltree.XMLNSNamespace, strings.Count(uri, "#") > 1:
 			xdm.Raise("XTDE0905", "no prefix can be bound to %s", uri)
 		}
 		r.Work(len(uri) >> 5)
@@ -274,12 +274,24 @@ func (c *compiler) copy(e *element) instruction {
 	}
 }
 
+// documentLike writes a copy of the document node n, with the content that body writes.
+func (r *run) documentLike(n xmltree.Node, body instruction) {
+	isRoot := r.out.kind == toItems
+	r.documentNode(new(n.BaseURI()), func(r *run) {
+		if isRoot {
+			r.writer()
+			r.builders[r.building-1].CopyUnparsedEntities(n.Document())
+		}
+		body(r)
+	})
+}
+
 // shallowCopy copies a document or element, with the content that body writes.
 func (r *run) shallowCopy(n xmltree.Node, options copyOptions, body instruction) {
 	w := r.out.w
 	switch {
 	case n.Kind() == xmltree.DocumentNode:
-		r.documentNode(new(n.BaseURI()), body)
+		r.documentLike(n, body)
 	case w == nil:
 		r.element(n.BaseURI(), func(r *run) { r.shallowCopy(n, options, body) })
 	default:
@@ -331,7 +343,7 @@ func (r *run) copyAsItem(it xdm.Item, namespaces bool, instructionBase string) {
 	write := func(r *run) { r.copyNode(it, namespaces) }
 	switch n := it.Node(); n.Kind() {
 	case xmltree.DocumentNode:
-		r.documentNode(new(n.BaseURI()), write)
+		r.documentLike(n, write)
 	case xmltree.ElementNode:
 		r.element(copyBase(n, instructionBase), write)
 	case xmltree.AttributeNode:

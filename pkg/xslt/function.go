@@ -104,7 +104,7 @@ func (s *Stylesheet) function(q xdm.QName, arity int) *template {
 // resolveFunction returns nil to leave the name to XPath's own library.
 func (c *compiler) resolveFunction(e *element, name xdm.QName, arity int) *xpeval.Function {
 	extension := exslt.Lookup(name.URI, name.Local, arity)
-	if t := c.sheet.function(name, arity); t != nil && (extension == nil || t.flag("override", true)) {
+	if t := c.sheet.function(name, arity); t != nil && (extension == nil || t.flag("override-extension-function", t.flag("override", true))) {
 		return c.stylesheetFunction(e, t)
 	}
 	if f, ok := c.sheet.findBuiltIn(name, arity, c.static); ok {

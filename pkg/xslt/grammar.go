@@ -165,7 +165,7 @@ func (e *element) checkSyntax() {
 			e.fail("XTSE0090", "%s cannot have the attribute %s", e, a.QName())
 		case a.Name().Space() != "":
 		case listed(s.required, local) || listed(s.optional, local) || listed(standardAttributes, local):
-		case listed(s.unsupported, local) && !listed("no false 0", trim(a.StringValue())) || local[0] == '_':
+		case listed(s.unsupported, local) && !isSwitchedOff(local, a.StringValue()) || local[0] == '_':
 			e.fail("XTSE0090", "the attribute %s of %s belongs to XSLT 3.0 and is not supported", local, e)
 		case !e.forwards():
 			e.fail("XTSE0090", "%s cannot have the attribute %s", e, local)
@@ -180,6 +180,11 @@ func (e *element) checkSyntax() {
 		e.fail("XTSE0260", "%s must be empty", e)
 	}
 	e.checkValidation()
+}
+
+// isSwitchedOff reports whether an attribute of XSLT 3.0 asks for nothing new.
+func isSwitchedOff(attribute, value string) bool {
+	return !listed("start-at item-separator parameter-document", attribute) && listed("no false 0", trim(value))
 }
 
 // checkValidation refuses what only a schema-aware processor can do.

@@ -120,6 +120,8 @@ func TestStaticErrorsNameTheCauseAndLine(t *testing.T) {
 		{"3.0", "\n<xsl:accumulator/>", "XTSE0010", "xsl:accumulator belongs to XSLT 3.0"},
 		{"3.0", root("\n<xsl:merge/>"), "XTSE0010", "xsl:merge belongs to XSLT 3.0"},
 		{"3.0", root("\n<xsl:number start-at='2'/>"), "XTSE0090", "start-at"},
+		{"3.0", root("\n<xsl:number start-at='0'/>"), "XTSE0090", "start-at"},
+		{"3.0", "\n<xsl:mode name='m' visibility='final'/><xsl:mode name='m' visibility='private'/>", "XTSE0545", "visibility"},
 		{"3.0", root("\n<xsl:value-of _select='a'/>"), "XTSE0090", "_select"},
 	} {
 		_, err := xslt.Compile([]byte(sheet(c.version, c.declarations)), "", xslt.Options{})
@@ -132,6 +134,8 @@ func TestStaticErrorsNameTheCauseAndLine(t *testing.T) {
 func TestDynamicErrorsNameTheCauseAndLine(t *testing.T) {
 	for _, c := range []struct{ declarations, code, phrase string }{
 		{root("<a/>\n<xsl:value-of select='xs:date(/)'/>"), "FORG0001", "AntbeeCat"},
+		{root("<a>\n<xsl:namespace name='n'>a#b#c</xsl:namespace></a>"), "XTDE0905", "a#b#c"},
+		{root("\n<xsl:value-of xmlns:m='http://exslt.org/math' select='m:constant(\"PI\", name(*))'/>"), "XTDE1420", "shelf"},
 		{root("<a><b/>\n<xsl:attribute name='c'/></a>"), "XTDE0410", "after the children"},
 		{root("<xsl:choose><xsl:when test='0'/>\n<xsl:when test='xs:date(/)'/></xsl:choose>"), "FORG0001", ""},
 		{root("<xsl:value-of select='$v'/>") + "\n<xsl:variable name='v' select='xs:date(/)'/>", "FORG0001", ""},

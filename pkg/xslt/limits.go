@@ -2,6 +2,7 @@ package xslt
 
 import (
 	"context"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -19,6 +20,8 @@ const (
 	callLoad = 4
 	// treeOverhead is what even the smallest tree takes.
 	treeOverhead = 300
+	// worthRemembering is the size from which a value held twice counts once.
+	worthRemembering = 1024
 )
 
 // A meter holds what a run has used of its limits.
@@ -81,7 +84,38 @@ func (r *run) checkLimits() {
 		if unfinished+r.census() > limits.Memory {
 			r.raiseOutOfMemory()
 		}
+		r.detachStrings()
 		r.meter.censusAt = total + limits.Memory/4
+	}
+}
+
+// detachStrings copies the short strings of unfinished sequences. Each may be
+// cut from a long string or a tree, which it keeps alive unseen by the census.
+func (r *run) detachStrings() {
+	const short = 64 << 10
+	copies := map[string]string{}
+	detach := func(s string) string {
+		if len(s) < worthRemembering {
+			return strings.Clone(s)
+		}
+		if len(s) > short {
+			return s
+		}
+		if _, ok := copies[s]; !ok {
+			s = strings.Clone(s)
+			copies[s] = s
+		}
+		return copies[s]
+	}
+	for _, seq := range []xdm.Sequence{r.Since(0), r.items} {
+		for i, it := range seq {
+			if it.Type().IsText() {
+				seq[i] = xdm.NewText(it.Type(), detach(it.String()))
+			}
+		}
+	}
+	for i, s := range r.pieces {
+		r.pieces[i] = detach(s)
 	}
 }
 
@@ -118,7 +152,6 @@ func (r *run) checkOutput() {
 func (r *run) census() (size int64) {
 	seen := map[unsafe.Pointer]bool{}
 	count := func(address unsafe.Pointer, bytes int) {
-		const worthRemembering = 1024
 		if bytes >= worthRemembering {
 			if seen[address] {
 				return

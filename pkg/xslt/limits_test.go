@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -89,6 +90,23 @@ func TestSmallRecordCannotFillMemory(t *testing.T) {
 		if e, ok := errors.AsType[*xslt.Error](err); !ok || !e.Limit {
 			t.Errorf("%s: got %v, want a limit", body, err)
 		}
+	}
+}
+
+func TestShortStringsLetGoOfLongOnes(t *testing.T) {
+	s := compile(t, sheet("3.0", root(`<xsl:for-each select="reverse(//a/substring(., 1, 2))">`+
+		`<xsl:if test="position() = 1"><xsl:message/></xsl:if></xsl:for-each>`)), xslt.Options{Limits: xslt.Limits{Memory: 4 << 20}})
+	live := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before, during := live(), int64(0)
+	input := strings.Repeat("<a>y", 1000) + strings.Repeat("z", 200_000) + strings.Repeat("</a>", 1000)
+	transform(t, s, input, xslt.Run{Message: func(xslt.Message) { during = live() }})
+	if during == 0 || during-before > 50<<20 {
+		t.Errorf("the heap went from %d to %d bytes", before, during)
 	}
 }
 

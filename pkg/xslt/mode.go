@@ -22,6 +22,7 @@ type rule struct {
 // A mode holds its rules by the kind and name of node that they can match,
 // each list in order of rank.
 type mode struct {
+	private  bool // so that a run cannot start in it
 	name     xmltree.Name
 	declared bool // by xsl:mode or a template, not merely used
 	builtIn  builtInRule
@@ -83,6 +84,9 @@ func (c *compiler) declareModes(principal *element) {
 		if visibility := d.choice("visibility", "private", "public", "final"); m.name.IsZero() && visibility != "private" {
 			d.fail("XTSE0020", "the unnamed mode can only be private")
 		}
+		if d.has("visibility") {
+			properties.enter(property{m, "visibility"}, d, trim(d.value("visibility")), equal)
+		}
 		if d.has("on-no-match") {
 			properties.enter(property{m, "on-no-match"}, d, d.choice("on-no-match", builtInNames...), equal)
 		}
@@ -91,9 +95,12 @@ func (c *compiler) declareModes(principal *element) {
 		}
 	}
 	properties.settle("XTSE0545", func(p property) string { return p.name }, func(p property, w *contender[string]) {
-		if p.name == "on-no-match" {
+		switch p.name {
+		case "visibility":
+			p.mode.private = w.value == "private" && !p.mode.name.IsZero()
+		case "on-no-match":
 			p.mode.builtIn = builtInRule(slices.Index(builtInNames, w.value))
-		} else {
+		default:
 			p.mode.failOnConflict = w.value == "fail"
 		}
 	})

@@ -269,7 +269,7 @@ func (k *patternCompiler) step(s *xpsyntax.Expr, above matcher) *alternative {
 		a.kinds &= attributes
 	case s.Axis != xpsyntax.Child:
 		k.invalid()
-	case test.Kind() != xmltree.DocumentNode:
+	case test.Kind() != xmltree.DocumentNode || !s.NoAxis:
 		a.kinds &^= attributes | xdm.KindsOf(xmltree.DocumentNode) | xdm.KindsOf(xmltree.NamespaceNode)
 	}
 	if !test.IsPlain() {

@@ -197,6 +197,9 @@ func (r *run) initialMode() *mode {
 	if m == nil || !m.declared {
 		xdm.Raise("XTDE0045", "no template has the mode %s", name)
 	}
+	if m.private {
+		xdm.Raise("XTDE0045", "the mode %s is private", name)
+	}
 	return m
 }
 

@@ -56,18 +56,30 @@ func TestErrorInAnArgumentWaitsUntilItIsRead(t *testing.T) {
 	for _, body := range []string{
 		`<xsl:value-of select="f:f(a/@read, xs:integer(a))"/>`,
 		`<xsl:value-of select="f:f(a/@read, 1 + a/xs:integer(.))"/>`,
+		`<xsl:value-of select="let $n := xs:integer(a) return a/(if (@read) then $n else 'no')"/>`,
 		`<xsl:call-template name="t">` + given + `</xsl:call-template>`,
 		`<xsl:call-template name="t">` + given + `</xsl:call-template><xsl:value-of select="a/@none"/>`,
 	} {
 		s := compile(t, sheet("2.0", units+root(body)), xslt.Options{})
 		wantOutput(t, s, "<a>x</a>", xslt.Run{}, "no")
 		_, err := s.Transform(t.Context(), []byte(`<a read="">x</a>`), xslt.Run{})
-		wantError(t, err, "FORG0001", `"x"`)
+		_ = wantError(t, err, "FORG0001", `"x"`)
 	}
 }
 
 func TestNegativeNumberKeepsItsPunctuation(t *testing.T) {
 	wantOutput(t, compile(t, sheet("1.0", root(`<xsl:number value="a" format="(a)"/>`)), xslt.Options{}), "<a>-3</a>", xslt.Run{}, "(NaN)")
+}
+
+func TestCopyOfADocumentKeepsItsEntities(t *testing.T) {
+	s := compile(t, sheet("2.0", root(`<xsl:variable name="v" as="node()*"><xsl:copy/><xsl:copy-of select="."/></xsl:variable>`+
+		`<xsl:value-of select="$v/unparsed-entity-public-id('e')"/>`)), xslt.Options{})
+	wantOutput(t, s, `<!DOCTYPE a [<!NOTATION n SYSTEM "n"><!ENTITY e PUBLIC "id" "e.gif" NDATA n>]><a/>`, xslt.Run{}, "id id")
+}
+
+func TestDocumentIsNoChild(t *testing.T) {
+	s := compile(t, sheet("2.0", `<xsl:template match="child::document-node()">wrong</xsl:template>`), xslt.Options{})
+	wantOutput(t, s, "<a>right</a>", xslt.Run{}, "right")
 }
 
 func TestUndecodableTextIsAnError(t *testing.T) {
@@ -79,7 +91,7 @@ func TestUndecodableTextIsAnError(t *testing.T) {
 	wantOutput(t, s, `<a file="wide" encoding="utf-16"/>`, xslt.Run{}, "\uFFFD")
 	for _, input := range []string{`<a file="latin" encoding="us-ascii"/>`, `<a file="marked" encoding="utf-8"/>`} {
 		_, err := s.Transform(t.Context(), []byte(input), xslt.Run{})
-		wantError(t, err, "XTDE1190", "is not")
+		_ = wantError(t, err, "XTDE1190", "is not")
 	}
 }
 

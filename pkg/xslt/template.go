@@ -132,7 +132,7 @@ func (c *compiler) declareFunctions() (all []*template) {
 		arity := anyArity
 		if d.xsl == "function" {
 			t.kind, arity = stylesheetFunction, len(t.params)
-			d.flag("override", true)
+			d.flag("override-extension-function", d.flag("override", true))
 			for _, p := range t.params {
 				p.checkInFunction()
 			}

@@ -78,7 +78,7 @@ func checkDocument(a w3c.Element, d xslt.Document) error {
 			"text": {xpath.String(text)}, "pattern": {xpath.String(a.Text())}, "flags": {xpath.String(a.Attr("flags"))},
 		}, fmt.Sprintf("%.1000q does not match %s", text, a.Text()))
 	}
-	root, err := w3c.ParseFragment(string(d.Body))
+	root, err := w3c.ParseFragment(string(d.Body), fileURI(path.Join("/results", d.Href)))
 	if err != nil {
 		return fmt.Errorf("the result is not XML: %w: %.300q", err, d.Body)
 	}

@@ -78,9 +78,13 @@ func (k *compiler) rewriteInvariant(e *Expr) *Expr {
 // bind compiles the body of an expression that binds a variable to the
 // value of in, or within a loop to each of its items.
 func (k *compiler) bind(s *xpsyntax.Expr, in *Expr, l *loop) (slot int, body *Expr) {
-	depth := len(k.bindings)
 	slot = k.NewSlot()
-	variable := Local(slot, in.Type)
+	return slot, k.bindTo(s, Local(slot, in.Type), in, l)
+}
+
+// bindTo is bind, given the expression that reads the variable.
+func (k *compiler) bindTo(s *xpsyntax.Expr, variable, in *Expr, l *loop) *Expr {
+	depth := len(k.bindings)
 	variable.Uses, variable.bound = 0, boundBit(depth)
 	if l == nil {
 		l, variable.Sorted = k.loop, in.Sorted
@@ -94,14 +98,38 @@ func (k *compiler) bind(s *xpsyntax.Expr, in *Expr, l *loop) (slot int, body *Ex
 		closed.bound &^= boundBit(depth)
 	}
 	closed.Uses |= UsesRun // it needs a frame, which there is not at compile time
-	return slot, &closed
+	return &closed
 }
 
 func (k *compiler) let(s *xpsyntax.Expr) *Expr {
 	value := k.compile(s.Args[0])
+	if value.Fallible && value.Uses&(UsesPosition|UsesSize) == 0 {
+		return k.lazyLet(s, value)
+	}
 	slot, body := k.bind(s, value, nil)
 	return derive(Expr{Type: body.Type, Eval: func(c *Context) xdm.Sequence {
 		c.Vars[slot] = value.Eval(c)
+		return body.Eval(c)
+	}}, value, body)
+}
+
+// lazyLet evaluates the value when it is first read, so that, as in Saxon, its
+// error counts only then.
+func (k *compiler) lazyLet(s *xpsyntax.Expr, value *Expr) *Expr {
+	slot, itemSlot := k.NewSlot(), k.NewSlot()
+	read := func(c *Context) xdm.Sequence {
+		if c.Vars[slot] == nil {
+			item, mark := c.Item, c.Mark()
+			c.Item = c.Vars[itemSlot].First()
+			c.Vars[slot] = c.Keep(value.Eval(c))
+			c.Item = item
+			c.Release(mark)
+		}
+		return c.Vars[slot]
+	}
+	body := k.bindTo(s, New(Expr{Type: value.Type, trivial: true, Eval: read}), value, nil)
+	return derive(Expr{Type: body.Type, Eval: func(c *Context) xdm.Sequence {
+		c.Vars[slot], c.Vars[itemSlot] = nil, c.Single(c.Item)
 		return body.Eval(c)
 	}}, value, body)
 }

@@ -56,10 +56,11 @@ type Expr struct {
 	Comparison xdm.Comparison
 	Operator   xdm.Operator
 
-	// Parenthesised and DoubleSlash record spellings that XSLT's patterns
+	// Parenthesised, DoubleSlash and NoAxis record spellings that XSLT's patterns
 	// treat differently from their equivalents.
 	Parenthesised bool
 	DoubleSlash   bool
+	NoAxis        bool
 
 	height int
 }

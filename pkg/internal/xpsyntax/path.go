@@ -78,7 +78,9 @@ func (p *parser) step() *Expr {
 	case xdm.KindsOf(xmltree.NamespaceNode):
 		return p.predicates(Namespace, test)
 	}
-	return p.predicates(Child, test)
+	step := p.predicates(Child, test)
+	step.NoAxis = true
+	return step
 }
 
 func (p *parser) predicates(axis Axis, test xdm.NodeTest) *Expr {

@@ -55,7 +55,10 @@ func constant(c call) float64 {
 		"LN2": math.Ln2, "LN10": math.Ln10, "LOG2E": math.Log2E,
 	}[c.str(0)]
 	precision := c.num(1)
-	if !known || math.IsNaN(precision) || precision < 1 {
+	if math.IsNaN(precision) {
+		xdm.Raise("XTDE1420", "the precision of math:constant() must be a number, not %s", xdm.Quote(c.str(1)))
+	}
+	if !known || precision < 1 {
 		return math.NaN()
 	}
 	digits := strconv.FormatFloat(value, 'f', -1, 64)
