@@ -138,7 +138,7 @@ func (p *pipeline) flow(ctx, intact context.Context) (err error) {
 // receiveAll sends an empty batch to say that the stage is idle.
 func (p *pipeline) receiveAll(healthy context.Context, received chan<- queue.Batch) error {
 	for p.lastMoved = time.Now(); p.intake.Err() == nil && healthy.Err() == nil; {
-		mayEnd := !p.Wiring.StaysUp && p.fed.Err() != nil
+		mayEnd := p.fed.Err() != nil
 		next, err := p.receive(healthy, mayEnd)
 		switch {
 		case errors.Is(err, queue.ErrEnded):
@@ -172,8 +172,6 @@ func (p *pipeline) receive(healthy context.Context, mayEnd bool) (queue.Batch, e
 	parent, wait := p.fed, idleAfter
 	if mayEnd {
 		parent, wait = p.intake, min(emptyCheckAfter+time.Since(p.lastMoved)/10, idleAfter)
-	} else if p.Wiring.StaysUp {
-		parent = p.intake
 	}
 	waiting, cancel := context.WithTimeout(parent, wait)
 	defer cancel()

@@ -51,7 +51,7 @@ func (l *Lone) Wire(onPipes bool) error {
 	case l.Kind.Role == stage.RoleSource:
 		return nil
 	case onPipes:
-		l.Wiring.Input = queue.All
+		l.Wiring.Input, l.Wiring.OnPipe = queue.All, true
 		return nil
 	case l.reads.Queue == "":
 		return errors.New("give queue-src, the queue or wildcard to read, such as rmap.harvest.xml.>")

@@ -59,7 +59,9 @@ func (r *Runner) Run(ctx, intake context.Context, stages []*Stage) error {
 				for _, feeder := range s.Wiring.After {
 					<-ended[feeder]
 				}
-				run.feedersEnded()
+				if !s.Wiring.StaysUp && !s.Wiring.OnPipe {
+					run.feedersEnded()
+				}
 			})
 			if failures[i] = run.run(ctx); failures[i] != nil && len(stages) > 1 {
 				failures[i] = fmt.Errorf("%s: %w", s.Name, failures[i])
@@ -75,7 +77,7 @@ type run struct {
 	*Runner
 	*Stage
 	intake context.Context
-	// fed ends when nothing more is being sent to the stage.
+	// fed ends when the stage may take an empty input for the end of its work.
 	fed          context.Context
 	feedersEnded func()
 

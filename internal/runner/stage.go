@@ -67,6 +67,8 @@ type Wiring struct {
 	After []*Stage
 	// StaysUp keeps it waiting when its input is empty.
 	StaysUp bool
+	// OnPipe says that the input announces its own end.
+	OnPipe bool
 	// SourceName is the flow and stage, or empty for a lone stage.
 	SourceName string
 	// Sources names the source stages upstream, in a flow.

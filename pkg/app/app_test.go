@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"harvest/pkg/app"
 	"harvest/pkg/outage"
@@ -93,6 +95,27 @@ func TestAPanicRejectsOneRecordAndThreadsKeepTheOrder(t *testing.T) {
 		if want := fmt.Sprint("r", i+min(i/1234, 1)); r.ID != want {
 			t.Fatalf("got %s, want %s", r.ID, want)
 		}
+	}
+}
+
+// slowReader gives a line at a time, with a pause before each.
+type slowReader struct{ left int }
+
+func (r *slowReader) Read(p []byte) (int, error) {
+	if r.left--; r.left < 0 {
+		return 0, io.EOF
+	}
+	time.Sleep(100 * time.Millisecond)
+	return copy(p, numbered(1)), nil
+}
+
+func TestAPauseInAPipeIsNotItsEnd(t *testing.T) {
+	var stdout, stderr strings.Builder
+	exit := app.Run(t.Context(), app.Process{
+		Args: []string{"--broker", "-", "--drain"}, Getenv: noEnvironment, Stdin: &slowReader{3}, Stdout: &stdout, Stderr: &stderr,
+	}, transformKind(func(in *record.Record) ([]*record.Record, error) { return []*record.Record{in}, nil }))
+	if exit != 0 || len(records(stdout.String())) != 3 {
+		t.Fatalf("exit code %d\n%s%s", exit, &stdout, &stderr)
 	}
 }
 
