@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -224,22 +221,4 @@ func (s *Service) write(name, content string) {
 	s.t.Helper()
 	s.must(os.WriteFile(s.path(name), []byte(content), 0o600))
 	s.must(s.own(s.path(name)))
-}
-
-// FreePort returns an unused loopback port. It lies below the range given to
-// outgoing connections, so that none takes it while its server restarts.
-func FreePort(t testing.TB) string {
-	t.Helper()
-	var err error
-	for range 100 {
-		port := strconv.Itoa(12000 + rand.IntN(20000))
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", "127.0.0.1:"+port); err == nil {
-			if err = listener.Close(); err == nil {
-				return port
-			}
-		}
-	}
-	t.Fatalf("finding a free port: %v", err)
-	return ""
 }

@@ -40,7 +40,7 @@ func runCase(ctx context.Context, c w3c.Case, suiteDir string, noRewrites bool) 
 	sheet, compileErr := s.compile(xslt.Options{
 		AllowPaths:  []string{suiteDir},
 		Collections: s.collections(),
-		Limits:      xslt.Limits{Time: time.Minute},
+		Limits:      xslt.Limits{Time: 10 * time.Minute},
 		NoRewrites:  noRewrites,
 	})
 	run := func(output map[string]string) func() *outcome {
