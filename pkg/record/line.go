@@ -64,16 +64,6 @@ func ParseLine(text []byte) (*Record, error) {
 	if !bytes.HasPrefix(text, []byte("{")) {
 		return nil, errors.New(`it is not a JSON object such as {"id":"urn:a","body":"<a/>"}`)
 	}
-	if rest, body, ok := cutBody(text); ok {
-		if r, err := decodeLine(rest); err == nil {
-			r.Body = body
-			return r, nil
-		}
-	}
-	return decodeLine(text)
-}
-
-func decodeLine(text []byte) (*Record, error) {
 	d := lineDecoders.Get().(*lineDecoder)
 	d.text.Reset(text)
 	start := d.json.InputOffset()
