@@ -97,8 +97,10 @@ func (s *sink) call(ctx context.Context, method, path, query string, body []byte
 		return nil, err
 	}
 	request.Header.Set("Accept", "application/json")
-	if len(body) > 0 {
+	if path == "/_bulk" {
 		request.Header.Set("Content-Type", "application/x-ndjson")
+	} else if len(body) > 0 {
+		request.Header.Set("Content-Type", "application/json")
 	}
 	if len(body) > largeBytes {
 		// The server can then say 413 rather than hang up on the body.

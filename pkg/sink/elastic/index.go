@@ -31,8 +31,12 @@ func (s *sink) Target(ctx context.Context) (stage.Target, error) {
 	return target, nil
 }
 
+// With date detection, whichever record came first would decide whether a
+// field takes "circa 1900" or rejects it.
+const newIndex = `{"mappings":{"date_detection":false}}`
+
 func (s *sink) createIndex(ctx context.Context) (uuid string, err error) {
-	reply, err := s.call(ctx, http.MethodPut, "", "", nil)
+	reply, err := s.call(ctx, http.MethodPut, "", "", []byte(newIndex))
 	if err != nil {
 		return "", err
 	}

@@ -23,6 +23,7 @@ func TestOpenSearch(t *testing.T) {
 	c := cluster(testenv.StartOpenSearch(t).URL)
 	t.Run("adds, updates and deletes", c.testLifeOfARecord)
 	t.Run("judges each document", c.testOddDocuments)
+	t.Run("guesses no dates", c.testDateLikeText)
 	t.Run("orders writes by attempt", c.testVersions)
 	t.Run("notices a dropped index", c.testDroppedIndex)
 	t.Run("creates the index once", c.testRaceToCreate)
@@ -76,6 +77,14 @@ func (c cluster) testLifeOfARecord(t *testing.T) {
 	d.Make(d.Add("a", `{"n":1}`), d.Add("b", `{"n":2}`))
 	d.Make(d.Update("a", "", `{"n":3}`), d.Delete("b", ""), d.Delete("never held", ""))
 	c.wantDocuments(t, "life.2026%25é", map[string]string{"a": `{"n":3}`})
+}
+
+func (c cluster) testDateLikeText(t *testing.T) {
+	d := c.open(t, "dates")
+	d.Identity()
+	d.Make(d.Add("a", `{"coverage":"2020-01-02"}`))
+	d.Make(d.Add("b", `{"coverage":"circa 1900"}`))
+	c.wantDocuments(t, "dates", map[string]string{"a": `{"coverage":"2020-01-02"}`, "b": `{"coverage":"circa 1900"}`})
 }
 
 func (c cluster) testOddDocuments(t *testing.T) {
