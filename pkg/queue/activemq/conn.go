@@ -44,8 +44,9 @@ type conn struct {
 	writer     *frame.Writer
 
 	// life ends with the session; its cause says why.
-	life   context.Context
-	cancel context.CancelCauseFunc
+	life    context.Context
+	cancel  context.CancelCauseFunc
+	closing atomic.Bool
 }
 
 func newConn(socket net.Conn, peer string, timing timing) *conn {
@@ -221,6 +222,11 @@ func (c *conn) failure() error { return context.Cause(c.life) }
 
 // fail ends the session with an outage.
 func (c *conn) fail(cause error) {
+	// The broker hangs up after a DISCONNECT, maybe before close does.
+	if c.closing.Load() {
+		c.end(errClosed)
+		return
+	}
 	c.end(outage.Mark(fmt.Errorf("ActiveMQ at %s: %w", c.peer, cause)))
 }
 
@@ -233,6 +239,7 @@ func (c *conn) end(cause error) {
 // close waits briefly for the broker to take back unacknowledged messages, so
 // that they are ahead of newer ones for the next consumer.
 func (c *conn) close() {
+	c.closing.Store(true)
 	c.inbox.discard()
 	if c.failure() == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), farewell)
