@@ -23,7 +23,7 @@ import (
 var (
 	only     = flag.String("only", "", "a regular expression for the names of the crosswalks to time")
 	setAside = flag.Bool("set-aside", false, "time the crosswalks under set-aside/ too")
-	warmCap  = flag.Duration("warm", 17*time.Second, "the longest that Saxon is warmed for each crosswalk")
+	warmCap  = flag.Duration("warm", time.Minute, "the longest that Saxon is warmed for each crosswalk")
 )
 
 // The engines take turns, and the best turn of each counts.
