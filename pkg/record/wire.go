@@ -32,6 +32,15 @@ const (
 // The Java loader's XSLT stage renames headers this way.
 var camelSpelling = strings.NewReplacer("_DOT_", ".", "_HYPHEN_", "-")
 
+// PlainName returns a header's name in the plain spelling, whichever of the
+// Java loader's two it has.
+func PlainName(name string) string {
+	if !strings.Contains(name, "_") {
+		return name
+	}
+	return camelSpelling.Replace(name)
+}
+
 // Wire yields the headers that carry r, in no fixed order.
 func (r *Record) Wire() iter.Seq2[string, string] {
 	return func(yield func(name, value string) bool) {
@@ -100,9 +109,7 @@ func flag(set bool) string {
 // A value that does not parse is kept in Headers, where Check reports it, so
 // that the message can reach an error queue as it came.
 func (r *Record) SetWire(name, value string) {
-	if strings.Contains(name, "_") {
-		name = camelSpelling.Replace(name)
-	}
+	name = PlainName(name)
 	if isField, err := r.setField(name, value); isField && err == nil {
 		return
 	}

@@ -11,9 +11,6 @@ import (
 	"harvest/pkg/xslt"
 )
 
-// Stylesheets written for the Java loader declare header names in this spelling.
-var javaSpelling = strings.NewReplacer("_DOT_", ".", "_HYPHEN_", "-")
-
 // parameters fills the parameters that a stylesheet declares. A header that it
 // does not declare, such as one whose name is no XML name, is left out.
 type parameters struct {
@@ -28,7 +25,7 @@ func newParameters(declared []xslt.Param, given map[string]string, log *slog.Log
 	p := parameters{fixed: map[string]string{}, byHeader: map[string][]string{}}
 	unused := maps.Clone(given)
 	for _, param := range declared {
-		name, header := param.Name, javaSpelling.Replace(param.Name)
+		name, header := param.Name, record.PlainName(param.Name)
 		if value, ok := given[name]; ok {
 			p.fixed[name] = value
 			delete(unused, name)
