@@ -66,9 +66,10 @@ func (n *numberer) text(r *run) string {
 	if numbering == nil {
 		numbering = picture.ParseNumbering(n.format.eval(r))
 	}
-	options := picture.NumberingOptions{
-		Lang: n.lang.language(r), LetterValue: n.letterValue.choice(r, "letter-value", letterValues), Ordinal: n.ordinal.or(r, ""),
-	}
+	// These are only checked, as there is one language and one sequence for each token.
+	n.lang.language(r)
+	n.letterValue.choice(r, "letter-value", letterValues)
+	options := picture.NumberingOptions{Ordinal: n.ordinal.or(r, "")}
 	if n.separator.eval != nil && n.size.eval != nil {
 		size, err := strconv.Atoi(trim(n.size.eval(r)))
 		if err != nil {

@@ -21,12 +21,10 @@ type level struct {
 	numeral   numeral
 }
 
-// NumberingOptions holds the other attributes of xsl:number. Lang and LetterValue
-// change nothing, as XSLT allows when a processor has one language and one
-// sequence for each token.
+// NumberingOptions holds the other attributes of xsl:number.
 type NumberingOptions struct {
-	Lang, LetterValue, Ordinal, GroupingSeparator string
-	GroupingSize                                  int
+	Ordinal, GroupingSeparator string
+	GroupingSize               int
 }
 
 // ParseNumbering reads a format, as in XSLT 2.0, section 12.3. Every string is valid.
