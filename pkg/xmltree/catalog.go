@@ -223,7 +223,8 @@ func (f *catalogFile) lookup(q catalogQuery, seen map[catalogVisit]bool) (path s
 	switch best.kind {
 	case rewriteAddress:
 		rest, err := url.PathUnescape(q.address[len(best.key):])
-		if err != nil || strings.Contains(filepath.ToSlash(best.path[len(best.path)-1:]+rest), "/.") {
+		_, stem := filepath.Split(best.path) // The catalog's own dot hides nothing.
+		if err != nil || fileuri.IsHidden(strings.TrimLeft(stem, ".")+rest) {
 			return "", true // it would lead out of the folder, or to something hidden in it
 		}
 		return filepath.Clean(best.path + rest), true

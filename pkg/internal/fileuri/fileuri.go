@@ -1,9 +1,10 @@
-// Package fileuri converts between local paths and file: URIs.
+// Package fileuri converts between local paths and file: URIs, and tells which paths are hidden.
 package fileuri
 
 import (
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -22,4 +23,13 @@ func Path(uri string) (string, bool) {
 		u.Path = u.Path[1:]
 	}
 	return filepath.Clean(filepath.FromSlash(u.Path)), true
+}
+
+// mountFolder matches those in which Kubernetes keeps every file of a ConfigMap.
+var mountFolder = regexp.MustCompile(`/\.\.(data|[\d_.]+)/`)
+
+// IsHidden reports whether any name in a relative path starts with a dot, as
+// .. does, and a project's .env, .git and .harvest.
+func IsHidden(relative string) bool {
+	return relative != "." && strings.Contains(mountFolder.ReplaceAllString("/"+filepath.ToSlash(relative)+"/", "/"), "/.")
 }
