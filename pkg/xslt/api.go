@@ -12,9 +12,10 @@ import (
 // Options say what a stylesheet may do. The zero value is safe for untrusted
 // input documents.
 type Options struct {
-	// AllowPaths are files and folders that the stylesheet may read, besides
-	// its own folder. Symbolic links are followed before the check. Below any of
-	// these folders, a file or folder whose name starts with a dot is refused
+	// AllowPaths are files and folders that the stylesheet may read. Its own
+	// folder offers only XML, CSV and TSV files, and the files and subfolders
+	// that it spells out. Symbolic links are followed before the check. Below any
+	// of these folders, a file or folder whose name starts with a dot is refused
 	// unless it is listed too.
 	AllowPaths []string
 	// AllowURLs are the http and https addresses at or under which it may

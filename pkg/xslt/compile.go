@@ -101,19 +101,25 @@ type compiler struct {
 func newCompiler(path string, options Options) (*compiler, error) {
 	limits := options.Limits.withDefaults()
 	l := &library{catalog: options.Catalog, limits: limits, files: map[string]bool{}, entries: map[lookupID]*lookup{}}
-	allowed := slices.Clone(options.AllowPaths)
+	var folder string
 	var err error
 	if path != "" {
 		if path, err = filepath.Abs(path); err != nil {
 			return nil, err
 		}
-		l.home, allowed = fileuri.Of(path), append(allowed, filepath.Dir(path))
+		l.home, folder = fileuri.Of(path), filepath.Dir(path)
 	}
 	if l.tables, err = parseTables(options.Tables); err != nil {
 		return nil, err
 	}
-	if l.policy, err = access.New(allowed, options.AllowURLs, limits.Lookups); err != nil {
+	if l.policy, err = access.New(folder, options.AllowPaths, options.AllowURLs, limits.Lookups); err != nil {
 		return nil, err
+	}
+	l.policy.Mention(l.home)
+	for _, members := range options.Collections {
+		for _, member := range members {
+			l.mention(member, l.home)
+		}
 	}
 	return &compiler{
 		sheet: &Stylesheet{

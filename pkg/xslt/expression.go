@@ -95,6 +95,8 @@ func (c *compiler) translate(e *element, syntax *xpsyntax.Expr) *xpeval.Expr {
 			*s, usesCurrent = xpsyntax.Expr{Op: xpsyntax.Variable, Name: currentVariable}, true
 		case s.Op == xpsyntax.Call:
 			c.noteCall(e, s)
+		case s.Op == xpsyntax.Literal && s.Value.IsTextual():
+			c.notePath(e, s.Value.String())
 		case s.Op == xpsyntax.If || s.Op == xpsyntax.And || s.Op == xpsyntax.Or || s.Op == xpsyntax.For:
 			c.branching = true
 		}
@@ -147,11 +149,20 @@ func (c *compiler) noteCall(e *element, call *xpsyntax.Expr) {
 	}
 }
 
+// notePath notes a string from which an address may be made. It passes over a
+// plain word, which may be the name of a secret's file by chance.
+func (c *compiler) notePath(e *element, text string) {
+	if strings.ContainsAny(text, "./") {
+		c.sheet.library.mention(text, e.baseURI)
+	}
+}
+
 // noteLookup records the file that a constant address names as a dependency.
 // A forbidden file is none: callers keep copies of dependencies.
 func (c *compiler) noteLookup(e *element, address *xpeval.Expr) {
 	if value, ok := address.Constant(); ok && len(value) == 1 {
 		text, _, _ := strings.Cut(value[0].String(), "#")
+		c.sheet.library.mention(text, e.baseURI)
 		if uri, err := resolveURI(text, e.baseURI); err == nil && text != "" && !c.sheet.library.forbids(uri) {
 			c.sheet.library.dependOn(uri)
 		}

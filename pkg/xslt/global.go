@@ -44,6 +44,9 @@ func (c *compiler) declareGlobals() (all []*global) {
 				d.fail("XTSE0020", "a global parameter cannot be a tunnel parameter")
 			}
 		}
+		if len(d.children) == 1 && d.children[0].isText() {
+			c.notePath(d.element, d.children[0].text)
+		}
 		names.enter(g.name, d, g, nil)
 		all = append(all, g)
 	}

@@ -69,6 +69,17 @@ func (l *library) dependOn(uri string) {
 	}
 }
 
+// mention lets transformations read a file that the author has named. Only the
+// compiler may call it.
+func (l *library) mention(address, base string) {
+	if end := strings.IndexAny(address, "?#"); end >= 0 {
+		address = address[:end]
+	}
+	if uri, err := resolveURI(trim(address), base); err == nil {
+		l.policy.Mention(uri)
+	}
+}
+
 // forbids reports whether uri names a local file that read would refuse.
 func (l *library) forbids(uri string) bool {
 	_, isMapped := l.mapped("", uri)
@@ -123,6 +134,7 @@ func (l *library) inputOptions(uri string) xmltree.Options {
 }
 
 func (l *library) module(ctx context.Context, uri string) (*xmltree.Document, error) {
+	l.policy.Mention(uri)
 	content, err := l.read(ctx, "", uri)
 	if err != nil {
 		return nil, err
@@ -132,7 +144,11 @@ func (l *library) module(ctx context.Context, uri string) (*xmltree.Document, er
 
 func (l *library) parseModule(ctx context.Context, content []byte, uri string) (*xmltree.Document, error) {
 	options := l.trustedOptions(ctx, uri)
-	options.Lines = true
+	resolve := options.Resolver
+	options.Lines, options.Resolver = true, func(publicID, systemID string) ([]byte, string, error) {
+		l.policy.Mention(systemID)
+		return resolve(publicID, systemID)
+	}
 	return xmltree.Parse(content, options)
 }
 

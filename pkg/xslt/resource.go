@@ -42,7 +42,7 @@ func (r *run) lookup(id lookupID) (*lookup, error) {
 // mistake for a missing file.
 func (r *run) checkRecoverable(err error) {
 	_, overLimit := errors.AsType[*xmltree.LimitError](err)
-	if overLimit || errors.Is(err, access.ErrTooLarge) || isUnavailable(err) {
+	if overLimit || errors.Is(err, access.ErrTooLarge) || errors.Is(err, access.ErrPrivate) || isUnavailable(err) {
 		failure := xdm.AsError(err, "FODC0002")
 		failure.Limit = true
 		panic(failure)

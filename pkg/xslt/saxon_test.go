@@ -84,7 +84,7 @@ func TestDocumentIsNoChild(t *testing.T) {
 
 func TestUndecodableTextIsAnError(t *testing.T) {
 	dir := t.TempDir()
-	s := compileFile(t, dir, root(`<xsl:value-of select="unparsed-text(a/@file, a/@encoding)"/>`), xslt.Options{})
+	s := compileFile(t, dir, root(`<xsl:value-of select="unparsed-text(a/@file, a/@encoding)"/>`), xslt.Options{AllowPaths: []string{dir}})
 	writeFile(t, dir, "latin", "caf\xe9")
 	writeFile(t, dir, "marked", "\uFEFFcaf\xe9")
 	writeFile(t, dir, "wide", "\xff\xfe\xfd\xff")

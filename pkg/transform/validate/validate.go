@@ -25,7 +25,7 @@ type Settings struct {
 	Schematron string          `setting:"schematron-file,path" help:"an ISO Schematron schema"`
 	Phase      string          `setting:"phase,live" help:"the Schematron phase, or #ALL; by default the schema's own choice"`
 	IfInvalid  fallback.Choice `setting:"if-invalid,live" help:"reject an invalid record, pass it with warnings, or filter it out"`
-	AllowPaths []string        `setting:"allow-path,path" help:"files and folders that Schematron's tests may read, besides its own folder"`
+	AllowPaths []string        `setting:"allow-path,path" help:"files and folders that Schematron's tests may read, besides the tables in its own folder"`
 	Catalog    string          `setting:"catalog,path" help:"an OASIS XML catalog, which maps addresses and DTDs to local files"`
 	TimeLimit  time.Duration   `setting:"time-limit" help:"how long one record may take"`
 }

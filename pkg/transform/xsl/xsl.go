@@ -25,7 +25,7 @@ type Settings struct {
 	Params     map[string]string `setting:"param,live" help:"a stylesheet parameter, as name=value; it overrides a header of that name"`
 	Tables     map[string]string `setting:"table,live,json" help:"a lookup table, as name=JSON, which the stylesheet has as document('table:name')"`
 	IDBase     string            `setting:"id-base" help:"an absolute URI that is put before the relative href of a result document, to make its id"`
-	AllowPaths []string          `setting:"allow-path,path" help:"files and folders that the stylesheet may read, besides its own folder"`
+	AllowPaths []string          `setting:"allow-path,path" help:"files and folders that the stylesheet may read, besides the tables in its own folder"`
 	AllowURLs  []string          `setting:"allow-url" help:"http and https addresses at or under which the stylesheet may read"`
 	Catalog    string            `setting:"catalog,path" help:"an OASIS XML catalog, which maps addresses and DTDs to local files"`
 }

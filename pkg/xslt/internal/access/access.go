@@ -13,8 +13,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
-	"strings"
+	"slices"
 
 	"harvest/pkg/internal/fileuri"
 )
@@ -22,23 +21,37 @@ import (
 var (
 	// ErrForbidden marks an address that the policy does not allow.
 	ErrForbidden = errors.New("not allowed")
+	// ErrPrivate marks a file that is in the stylesheet's folder, but is not on offer.
+	ErrPrivate = errors.New("not read")
 	// ErrTooLarge marks a resource that is over the policy's size limit.
 	ErrTooLarge = errors.New("too large")
 )
 
-// Policy lists what may be read. It is safe for concurrent use.
+// Policy lists what may be read. It is safe for concurrent use, but for Mention.
 type Policy struct {
-	places   []string // absolute, with symbolic links followed
+	places   []place
+	home     home
 	prefixes []*url.URL
 	maxBytes int64
 	client   *http.Client
 }
 
-// New allows the files at or under paths, and the URLs at or under prefixes.
-// What is hidden below one of the paths stays forbidden, unless another names it.
-func New(paths, prefixes []string, maxBytes int64) (*Policy, error) {
-	p := &Policy{maxBytes: maxBytes}
-	for _, name := range paths {
+// A place is a file or folder at or under which files may be read.
+type place struct {
+	path   string // absolute, with symbolic links followed
+	isHome bool
+}
+
+// New allows the files at or under paths, those that the stylesheet's folder
+// offers, and the URLs at or under prefixes. folder is absolute, or empty. What
+// is hidden below it or one of the paths stays forbidden, unless another names it.
+func New(folder string, paths, prefixes []string, maxBytes int64) (*Policy, error) {
+	p := &Policy{home: home{folder: folder, mentioned: map[string]bool{}}, maxBytes: maxBytes}
+	names := slices.Clone(paths)
+	if folder != "" {
+		names = append(names, folder)
+	}
+	for i, name := range names {
 		given, err := filepath.Abs(name)
 		if err != nil {
 			return nil, err
@@ -47,7 +60,7 @@ func New(paths, prefixes []string, maxBytes int64) (*Policy, error) {
 		if err != nil {
 			return nil, fmt.Errorf("allowed path: %w", err)
 		}
-		p.places = append(p.places, resolved)
+		p.places = append(p.places, place{resolved, i == len(paths)})
 	}
 	for _, prefix := range prefixes {
 		u, err := url.Parse(prefix)
@@ -63,7 +76,7 @@ func New(paths, prefixes []string, maxBytes int64) (*Policy, error) {
 // Read returns the content at an absolute URI, if the policy allows it.
 func (p *Policy) Read(ctx context.Context, uri string) ([]byte, error) {
 	if name, ok := fileuri.Path(uri); ok {
-		resolved, err := p.allowFile(name)
+		resolved, err := p.allowFile(name, p.home.offers(name))
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +96,7 @@ func (p *Policy) Read(ctx context.Context, uri string) ([]byte, error) {
 // a pattern of [path.Match], in order of name. Hidden ones are passed over, and
 // each of the others is checked when it is read.
 func (p *Policy) List(folder, pattern string) ([]string, error) {
-	resolved, err := p.allowFile(folder)
+	resolved, err := p.allowFile(folder, true)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +108,7 @@ func (p *Policy) List(folder, pattern string) ([]string, error) {
 	for _, entry := range entries {
 		if matched, err := path.Match(pattern, entry.Name()); err != nil {
 			return nil, fmt.Errorf("%q: %w", pattern, err)
-		} else if matched && !entry.IsDir() && !isHidden(entry.Name()) {
+		} else if matched && !entry.IsDir() && !fileuri.IsHidden(entry.Name()) {
 			uris = append(uris, fileuri.Of(filepath.Join(folder, entry.Name())))
 		}
 	}
@@ -120,13 +133,13 @@ func (p *Policy) ReadTrusted(name string) ([]byte, error) {
 
 // Forbids reports whether the policy refuses a local file, which need not exist.
 func (p *Policy) Forbids(name string) bool {
-	_, err := p.allowFile(name)
-	return errors.Is(err, ErrForbidden)
+	_, err := p.allowFile(name, p.home.offers(name))
+	return errors.Is(err, ErrForbidden) || errors.Is(err, ErrPrivate)
 }
 
-// allowFile returns the real path of a file. It refuses a missing file as it
-// would an existing one, so that a record cannot learn which files exist.
-func (p *Policy) allowFile(name string) (string, error) {
+// allowFile returns the real path of a file. Where it is hidden or outside, a missing
+// file is refused as an existing one is, so that a record cannot learn which exist.
+func (p *Policy) allowFile(name string, isOffered bool) (string, error) {
 	resolved, err := filepath.EvalSymlinks(name)
 	missing := errors.Is(err, fs.ErrNotExist)
 	if missing {
@@ -134,10 +147,12 @@ func (p *Policy) allowFile(name string) (string, error) {
 	}
 	fault := "is not under the stylesheet's folder or an allowed path (allow-path)"
 	for _, place := range p.places {
-		switch below, err := filepath.Rel(place, resolved); {
+		switch below, err := filepath.Rel(place.path, resolved); {
 		case err != nil || !filepath.IsLocal(below):
-		case isHidden(below):
+		case fileuri.IsHidden(below):
 			fault = fmt.Sprintf("may be private, since a name in %s starts with a dot; to read it, name it or its hidden folder in allow-path", below)
+		case place.isHome && !isOffered: // It is the last place.
+			return "", notOffered(name)
 		case missing:
 			return "", fmt.Errorf("%s: %w", name, fs.ErrNotExist)
 		default:
@@ -162,15 +177,6 @@ func resolveMissing(name string) string {
 		return ""
 	}
 	return filepath.Join(resolved, rest)
-}
-
-// mountFolder matches those in which Kubernetes keeps every file of a ConfigMap.
-var mountFolder = regexp.MustCompile(`/\.\.(data|[\d_.]+)/`)
-
-// isHidden reports whether any name in a clean relative path starts with a dot.
-// A stylesheet's folder is often a project's, with its .env, .git and .harvest.
-func isHidden(relative string) bool {
-	return relative != "." && strings.Contains(mountFolder.ReplaceAllString("/"+filepath.ToSlash(relative)+"/", "/"), "/.")
 }
 
 func (p *Policy) readAll(r io.Reader) ([]byte, error) {

@@ -44,7 +44,7 @@ func TestFiles(t *testing.T) {
 	for link, target := range map[string]string{"home/in": "a b", "home/out": "../home2", "home/dangling": "../gone", "alias": "home"} {
 		check(t, os.Symlink(target, filepath.Join(root, link)))
 	}
-	p, err := New([]string{filepath.Join(root, "alias")}, nil, limit)
+	p, err := New("", []string{filepath.Join(root, "alias")}, nil, limit)
 	check(t, err)
 	expect(t, p, fileuri.Of(root), map[string]error{
 		"/home/a%20b":              nil,
@@ -74,7 +74,7 @@ func TestHiddenFiles(t *testing.T) {
 	for link, target := range map[string]string{"settings": ".env", "state": ".harvest", "mounted": "..data/mounted", "..data": "..2027_01_03.1"} {
 		check(t, os.Symlink(target, filepath.Join(home, link)))
 	}
-	p, err := New([]string{home, filepath.Join(home, ".tables"), filepath.Join(home, ".named")}, nil, limit)
+	p, err := New("", []string{home, filepath.Join(home, ".tables"), filepath.Join(home, ".named")}, nil, limit)
 	check(t, err)
 	expect(t, p, fileuri.Of(home), map[string]error{
 		"/a.b":                  nil,
@@ -122,7 +122,7 @@ func TestURLs(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	p, err := New(nil, []string{server.URL + "/open"}, limit)
+	p, err := New("", nil, []string{server.URL + "/open"}, limit)
 	check(t, err)
 	expect(t, p, server.URL, map[string]error{
 		"/open/a":          nil,
