@@ -158,6 +158,30 @@ func TestKeysInSettingsAreExportedButNotShown(t *testing.T) {
 	s.post(at, 200, "Saved in the draft", "do", "save", "as", "text", "value", "https://example.org/", "base", s.find(at, `name="base" value="([^"]*)"`))
 }
 
+func TestAnAddressThatIsANameInSettingsIsHiddenButCanBeEdited(t *testing.T) {
+	const at, address = "/flows/no.flow/settings?path=providers", "https://ada:staple@example.org/?set=a&k=staple"
+	w := newWorkspace(t)
+	w.run(0, "harvest", "settings", "set", "providers", `{"`+address+`": {"sets": ["a"]}}`, "--commit")
+	s := w.serve()
+	const firstChild = `scope="row"><a href="([^"]*)"`
+	sets := s.find(s.find(at, firstChild), firstChild)
+	response, err := http.PostForm(s.url+sets, url.Values{"do": {"add"}, "as": {"text"}, "value": {"b"}})
+	w.check(err)
+	w.check(response.Body.Close())
+	for path, page := range s.crawl(response.Request.URL.RequestURI()) {
+		if strings.Contains(path+page, "staple") {
+			t.Errorf("%s shows a secret:\n%s", path, page)
+		}
+	}
+	got := w.run(0, "harvest", "settings", "get", "providers", "--version", "edit").stdout.String()
+	w.equal("the settings", strings.Join(strings.Fields(got), ""), `{"`+address+`":{"sets":["a","b"]}}`)
+
+	w.run(0, "harvest", "settings", "set", "providers", "{}")
+	if status, page := s.ask("GET", sets, ""); status != http.StatusNotFound || strings.Contains(page, "staple") {
+		t.Errorf("a link to a name that has gone: status %d\n%s", status, page)
+	}
+}
+
 func TestConsoleLosesNobodysSettings(t *testing.T) {
 	const at = "/flows/no.flow/settings"
 	w := newWorkspace(t)

@@ -48,6 +48,7 @@ type Console struct {
 	secretsMutex sync.Mutex
 	secrets      []string
 	hider        atomic.Pointer[strings.Replacer]
+	aliases      aliases
 }
 
 //go:embed assets templates

@@ -71,7 +71,7 @@ func showSettings(v *visit) (*page, error) {
 }
 
 func (v *visit) settingsView() (view settingsView, err error) {
-	path, err := live.ParsePath(v.FormValue("path"))
+	path, err := v.console.readPath(v.FormValue("path"))
 	if err != nil {
 		return view, err
 	}
@@ -111,16 +111,16 @@ func (v *visit) settingsView() (view settingsView, err error) {
 }
 
 func (s *settingsView) show(v *visit, path live.Path, value any) {
-	s.Path = path.String()
+	s.Path = v.console.writePath(path)
 	for above := path; !above.IsRoot(); above = parentOf(above) {
 		name := strings.TrimPrefix(strings.TrimPrefix(above.String(), parentOf(above).String()), ".")
-		s.Crumbs = slices.Insert(s.Crumbs, 0, link{Text: name, To: v.at("settings", "path", above.String()), IsCurrent: len(s.Crumbs) == 0})
+		s.Crumbs = slices.Insert(s.Crumbs, 0, link{Text: name, To: v.at("settings", "path", v.console.writePath(above)), IsCurrent: len(s.Crumbs) == 0})
 	}
 	add := func(name, key string, value any) {
 		if len(s.Children) == shownChildren {
 			s.More++
 		} else {
-			s.Children = append(s.Children, child{name, path.Child(key).String(), summarise(value)})
+			s.Children = append(s.Children, child{name, v.console.writePath(path.Child(key)), summarise(value)})
 		}
 	}
 	s.Shape, s.Editor = "other", editor{Text: live.Indented(value), Base: digestOf(value)}

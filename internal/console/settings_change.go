@@ -27,7 +27,7 @@ func (v *visit) request() live.Request {
 
 func editSettings(v *visit) (*page, error) {
 	form := sent{v.FormValue("do"), v.FormValue("as"), v.FormValue("name"), v.FormValue("value"), v.FormValue("base")}
-	path, err := live.ParsePath(v.FormValue("path"))
+	path, err := v.console.readPath(v.FormValue("path"))
 	if err == nil {
 		_, err = v.pages.database(v.ctx, true)
 	}
@@ -45,7 +45,7 @@ func editSettings(v *visit) (*page, error) {
 	if err != nil {
 		view, failure := v.settingsView()
 		view.Problem, view.Sent = err, form
-		if form.Do == "save" && view.Path == path.String() {
+		if form.Do == "save" && view.Path == v.console.writePath(path) {
 			// Text that could not be read is still a change to what its author saw.
 			if view.Editor.Text = form.Value; statusOf(err) != http.StatusConflict {
 				view.Editor.Base = form.Base
@@ -56,7 +56,7 @@ func editSettings(v *visit) (*page, error) {
 	if form.Do == "remove" {
 		path = parentOf(path)
 	}
-	return v.tellOf(v.at("settings", "path", path.String()), "Saved in the draft. Stages see it once you commit.")
+	return v.tellOf(v.at("settings", "path", v.console.writePath(path)), "Saved in the draft. Stages see it once you commit.")
 }
 
 func (v *visit) tellOf(next, done string) (*page, error) {

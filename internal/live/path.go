@@ -112,6 +112,17 @@ func writeName(name, end string) string {
 // Child returns the path to a key of the object at p, or to a position in its list.
 func (p Path) Child(key string) Path { return p.join(Path{[]step{{key: key}}}) }
 
+// Map returns p with each of its keys, fields and values put through change.
+func (p Path) Map(change func(string) string) Path {
+	steps := slices.Clone(p.steps)
+	for i, s := range steps {
+		if steps[i].key = change(s.key); s.isPick {
+			steps[i].value = change(s.value)
+		}
+	}
+	return Path{steps}
+}
+
 func (p Path) join(rest Path) Path { return Path{slices.Concat(p.steps, rest.steps)} }
 
 // IsRoot reports whether p is the whole tree.
