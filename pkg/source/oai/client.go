@@ -107,8 +107,17 @@ func (c *client) RoundTrip(request *http.Request) (*http.Response, error) {
 	return c.transport.RoundTrip(request)
 }
 
-// interpret reads the body before the status, since servers send the protocol's
-// errors under any.
+// mayCarryRefusal reports whether servers map the protocol's errors to a status.
+// Under another, such as 403, "no records" may only mean none for this client.
+func mayCarryRefusal(status int) bool {
+	switch status {
+	case http.StatusBadRequest, http.StatusNotFound, http.StatusNotAcceptable, http.StatusGone, http.StatusUnprocessableEntity:
+		return true
+	}
+	return status/100 == 2 || status >= http.StatusInternalServerError
+}
+
+// interpret takes records only from a success, but the protocol's errors from some failures too.
 func (c *client) interpret(reply *remote.Reply, verb string) (*page, error) {
 	switch reply.Status {
 	case http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusServiceUnavailable:
@@ -125,7 +134,7 @@ func (c *client) interpret(reply *remote.Reply, verb string) (*page, error) {
 		}
 	}
 	switch {
-	case err == nil && p.refusal != nil:
+	case err == nil && p.refusal != nil && mayCarryRefusal(reply.Status):
 		refusal := &protocolError{reply.Quote(p.refusal.code), reply.Quote(p.refusal.message), p.date}
 		if p.isAnswered && len(p.items("record")) > 0 ||
 			reply.Status >= http.StatusInternalServerError && !isRefusal(refusal, noRecordsMatch, badResumptionToken, idDoesNotExist, noSetHierarchy) {
@@ -134,7 +143,7 @@ func (c *client) interpret(reply *remote.Reply, verb string) (*page, error) {
 		return nil, refusal
 	case reply.Status >= http.StatusInternalServerError:
 		return nil, brokenPage{errors.New(reply.String())}
-	case err != nil && reply.Status/100 != 2:
+	case reply.Status/100 != 2:
 		return nil, errors.New(reply.String())
 	case errors.Is(err, errCutShort):
 		return nil, brokenPage{fmt.Errorf("%s: %w after %d bytes", c.base, err, len(reply.Body))}

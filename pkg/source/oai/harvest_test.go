@@ -187,6 +187,31 @@ func TestNoRecordsMatch(t *testing.T) {
 	r.run().holds(5)
 }
 
+func TestAListIsTakenOnlyFromASuccess(t *testing.T) {
+	for _, status := range []int{300, 400, 403, 404, 451} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			r := newRig(t, standin.Numbered(5)...)
+			r.Misbehave(standin.OnVerb("ListRecords", func(x *standin.Exchange) { x.Status = status }))
+			r.fails(http.StatusText(status)).sends(0).equal("sweeps", len(r.swept), 0).Misbehave()
+			r.run().holds(5)
+		})
+	}
+}
+
+func TestStatusesOfTheProtocolsErrors(t *testing.T) {
+	for status, isBelieved := range map[int]bool{200: true, 400: true, 404: true, 422: true, 500: true, 403: false, 451: false} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			r := newRig(t, standin.Numbered(5)...)
+			r.Misbehave(standin.OnVerb("ListRecords", standin.Refuse("noRecordsMatch"), func(x *standin.Exchange) { x.Status = status }))
+			if isBelieved {
+				r.run().sends(0)
+			} else {
+				r.fails(http.StatusText(status))
+			}
+		})
+	}
+}
+
 func TestListsThatSweepNothing(t *testing.T) {
 	for name, spoil := range map[string]func(*rig){
 		"short count":   func(r *rig) { r.Configure(func(c *standin.Config) { c.ExtraListSize = 1 }) },
