@@ -4,6 +4,7 @@ package wholefile
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,10 +12,12 @@ import (
 
 // Write has fill write a draft, which takes the place of path if that succeeds.
 // A file that was there keeps its permissions and the links to it; a new one
-// gets mode, less the umask.
+// gets mode, less the umask. A link that leads to no file is refused.
 func Write(path string, mode fs.FileMode, fill func(draft *os.File) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
+	} else if target, notLink := os.Readlink(path); notLink == nil {
+		return fmt.Errorf("%s is a link to %s, which cannot be reached: %w", path, target, err)
 	}
 	old, missing := os.Stat(path)
 	if missing == nil {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"harvest/internal/wholefile"
@@ -37,5 +38,18 @@ func TestAFileKeepsItsPermissionsAndLinks(t *testing.T) {
 		}
 		write(errors.New("the disk is full"), "old")
 		write(nil, "new")
+	}
+}
+
+func TestALinkToNoFileIsLeftAlone(t *testing.T) {
+	for _, target := range []string{"absent", "unmounted/file", "link"} {
+		link := filepath.Join(t.TempDir(), "link")
+		if err := os.Symlink(target, link); err != nil {
+			t.Fatal(err)
+		}
+		err := wholefile.Write(link, 0o644, func(*os.File) error { return nil })
+		if now, _ := os.Readlink(link); err == nil || !strings.Contains(err.Error(), "is a link to "+target) || now != target {
+			t.Errorf("%s: got %v, and a link to %q", target, err, now)
+		}
 	}
 }
