@@ -132,6 +132,23 @@ func TestALostRegistryIsRebuiltFromRMap(t *testing.T) {
 	}
 }
 
+func TestRMapIsVerifiedOnceEveryDiSCOIsRemoved(t *testing.T) {
+	w := newWorkspace(t).with("HARVEST_RMAP_API_AUTH_TOKEN=key:secret")
+	rmap, url := w.startRMap()
+	w.zip("dump.zip", map[string]string{"a": discoAbout("a", "first")})
+	w.write("flow.yaml", `stages:
+  dump: {use: extract-zip, files: dump.zip, content-type: text/turtle}
+  rmap: {use: load-disco, from: dump, rmap-api-baseuri: "`+url+`"}`)
+	w.run(0, "harvest", "run", "flow.yaml")
+	w.run(0, "harvest", "remove", "--flow", "flow.yaml", "--id", "file:a", "--yes")
+	w.equal("active DiSCOs", len(rmap.Active()), 0)
+	w.mustSay(w.run(0, "harvest", "registry", "verify", "--flow", "flow.yaml"), "0 correct, 0 missing, 0 altered, 0 stray")
+
+	w.put("rmap.harvest.disco.in", record.Line{ID: "urn:b", Body: discoAbout("b", "stray"), ContentType: "text/turtle"})
+	w.run(0, "load-disco", "--drain", "--rmap-api-baseuri", url, "--database", "other.db")
+	w.mustSay(w.run(1, "harvest", "registry", "verify", "--flow", "flow.yaml"), "0 correct, 0 missing, 0 altered, 1 stray")
+}
+
 func TestAnIndexIsVerifiedAndRepaired(t *testing.T) {
 	w, search := newWorkspace(t), services.OpenSearch(t).URL
 	w.zip("dump.zip", map[string]string{"a": `{"n":1}`, "b": `{"n":2}`, "c": `{"n":3}`})

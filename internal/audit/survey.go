@@ -12,6 +12,7 @@ import (
 	_ "modernc.org/sqlite" // the driver of the scratch file
 
 	"harvest/internal/guard"
+	"harvest/pkg/database"
 	"harvest/pkg/outage"
 	"harvest/pkg/registry"
 	"harvest/pkg/stage"
@@ -93,6 +94,18 @@ func (s *Survey) addKnownRefs(ctx context.Context, known []string) ([]string, er
 	if errors.Is(err, errEnough) {
 		err = nil
 	}
+	if err != nil || len(known) >= knownRefs {
+		return known, err
+	}
+	// A target may remember whose a removed document was.
+	err = s.Registry.View(ctx, func(tx database.Tx) error {
+		return tx.Each(ctx, func(rows *sql.Rows) error {
+			var ref string
+			err := rows.Scan(&ref)
+			add(ref)
+			return err
+		}, `SELECT ref FROM former_document WHERE target = $1 AND ref <> '' ORDER BY attempt DESC LIMIT $2`, s.Target.ID, knownRefs)
+	})
 	return known, err
 }
 
