@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"log/slog"
-	"runtime/debug"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,6 +15,11 @@ import (
 	"harvest/internal/stores"
 	"harvest/pkg/stage"
 )
+
+// ballast is allocated but never touched. Of small records so little stays in
+// memory that the collector would run all the time. A higher GOGC would cure
+// that too, but would multiply the memory that large records take.
+const ballast = 64 << 20
 
 // rehearse gives command the flags of one that takes a flow's originals through
 // some of its stages. choose picks those, and use is given them open.
@@ -31,10 +36,7 @@ func (in *invocation) rehearse(command *cobra.Command, choose func(*flow.Plan, [
 		if err != nil {
 			return cmp.Or(in.heed(plan.Problems(nil)), badUsage(err))
 		}
-		// Little stays in memory, so at the usual pace the collector would run all the time.
-		if in.Getenv("GOGC") == "" {
-			defer debug.SetGCPercent(debug.SetGCPercent(400))
-		}
+		defer runtime.KeepAlive(make([]byte, ballast))
 		return reading{in, &shared.Settings, plan, problems}.withOpened(stages, func(op operation, f preview.Flow) error {
 			f.Sources = o.reading(plan).OnlySources
 			return use(op, f)
