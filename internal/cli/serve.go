@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"harvest/internal/config"
+	"harvest/internal/listen"
 	"harvest/internal/monitor"
 	"harvest/internal/stores"
 )
@@ -35,8 +35,8 @@ func (in *invocation) serveCommand() *cobra.Command {
 		Long: "Keep flows running on their schedules, which each gives as every. With --listen, serve the console,\n" +
 			"the live settings at /meta, /metrics and the health checks. With no flow, serve just those, at " + defaultListen + " by default.",
 	}
-	var where consoleSettings
-	own := config.Declare(&where)
+	var where listen.Settings
+	own := declareConsole(&where)
 	own.AddFlags(command.Flags())
 	shared := declareShared(command, stores.Defaults())
 	command.RunE = func(command *cobra.Command, paths []string) error {
@@ -98,12 +98,12 @@ func (s *server) flowCalled(name string) *servedFlow {
 	return nil
 }
 
-func (s *server) serve(ctx context.Context, where consoleSettings) error {
+func (s *server) serve(ctx context.Context, where listen.Settings) error {
 	s.board = monitor.NewBoard()
 	s.board.Stopping, s.board.Flows, s.board.Queues = s.intake.Done(), s.states, s.queuesOf
 	s.board.Require("database", s.pingDatabases)
 	if where.Address != "" {
-		listener, err := where.listener()
+		listener, err := listen.New(where)
 		if err != nil {
 			return badUsage(err)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"harvest/internal/config"
 	"harvest/internal/console"
 	"harvest/internal/flow"
 	"harvest/internal/listen"
@@ -14,19 +15,15 @@ import (
 	"harvest/internal/stores"
 )
 
-// consoleSettings have a token of their own, since whoever may send records or
-// URLs to a stage has listen-token, and must not be able to steer.
-type consoleSettings struct {
-	Address    string   `setting:"listen" help:"the host:port to listen on; a port alone is on loopback, and any other host needs console-token"`
-	Token      string   `setting:"console-token,secret" help:"what every request must carry, as a bearer token or as its password"`
-	AllowHosts []string `setting:"allow-host" help:"further names by which requests may address this machine"`
-	CertFile   string   `setting:"listen-cert,path" help:"a PEM certificate chain, to serve https"`
-	KeyFile    string   `setting:"listen-key,path" help:"the PEM file with that certificate's key"`
-}
-
-func (c consoleSettings) listener() (*listen.Server, error) {
-	return listen.New(listen.Settings{Address: c.Address, Token: c.Token, AllowHosts: c.AllowHosts, CertFile: c.CertFile, KeyFile: c.KeyFile,
-		Names: strings.NewReplacer("listen-token", "console-token")})
+// declareConsole gives the console a token of its own, since whoever may send
+// records or URLs to a stage has listen-token, and must not be able to steer.
+func declareConsole(where *listen.Settings) config.Set {
+	where.Names = strings.NewReplacer("listen-token", "console-token")
+	declared := config.Declare(where)
+	for _, s := range declared {
+		s.Name, s.Help = where.Names.Replace(s.Name), where.Names.Replace(s.Help)
+	}
+	return declared
 }
 
 // consoleHandler makes what is served at /. end is called when no request is under way any more.
