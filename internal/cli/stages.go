@@ -40,7 +40,7 @@ func (in *invocation) runAndClose(ctx context.Context, shared *stores.Settings, 
 		return errors.Join(err, runner.Close(stages))
 	}
 	endProgress := in.showProgress(stderr, shared, stages)
-	err := errors.Join(in.runOpened(ctx, shared, stages, stderr), runner.Close(stages))
+	err := in.runOpened(ctx, shared, stages, stderr)
 	endProgress()
 
 	results := in.Stdout
@@ -75,7 +75,15 @@ func (in *invocation) openStages(ctx context.Context, stages []*runner.Stage) er
 	return errors.Join(problems...)
 }
 
+// runOpened closes the stages, however it ends.
 func (in *invocation) runOpened(ctx context.Context, shared *stores.Settings, stages []*runner.Stage, stderr io.Writer) (err error) {
+	run := runner.Runner{Log: in.log, Patience: shared.GiveUpAfter, Connections: shared.Connections(), RestartsFailed: in.restartsFailed}
+	defer func() {
+		// The database goes last, as a stage may have something left to store.
+		if err = errors.Join(err, runner.Close(stages)); run.Database != nil {
+			_ = run.Database.Close()
+		}
+	}()
 	endShowing, err := in.showOnMonitor(shared, stages)
 	if err != nil {
 		return err
@@ -86,18 +94,14 @@ func (in *invocation) runOpened(ctx context.Context, shared *stores.Settings, st
 	if stages[0].Wiring.StaysUp {
 		outages.Patience = 0
 	}
-	run := runner.Runner{Log: in.log, Patience: shared.GiveUpAfter, Connections: shared.Connections(), RestartsFailed: in.restartsFailed}
 	if shared.Database == "" {
 		in.log.Info("no database is set, so no history is kept")
 	} else if hasRole(stages, stage.RoleSource, stage.RoleSink) || !shared.OnPipes() || len(stages[0].Live) > 0 {
 		if run.Database, err = shared.OpenDatabase(in.intake, outages); err != nil {
 			return err
 		}
-		defer run.Database.Close()
 		defer in.requireDatabase(run.Database)()
 	}
-	// This comes before the database is closed, as a stage may have something left to store.
-	defer func() { err = errors.Join(err, runner.Close(stages)) }()
 	endHistory, err := in.keepHistory(&run, shared, stages)
 	if err != nil {
 		return err
