@@ -3,7 +3,6 @@ package rmapstandin
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -49,23 +48,6 @@ func redirectToLatest(w http.ResponseWriter, r *http.Request, v *version) {
 	w.WriteHeader(http.StatusFound)
 }
 
-func listVersions(w http.ResponseWriter, r *http.Request, v *version) {
-	writeList(w, r, "DiSCO", idsIn(v.lineage))
-}
-
-func listAllVersions(w http.ResponseWriter, r *http.Request, v *version) {
-	writeList(w, r, "DiSCO", append(idsIn(v.lineage), idsIn(v.lineage.derived...)...))
-}
-
-func idsIn(lineages ...*lineage) (ids []string) {
-	for _, l := range lineages {
-		for _, v := range l.versions {
-			ids = append(ids, v.ID)
-		}
-	}
-	return ids
-}
-
 func listEvents(w http.ResponseWriter, r *http.Request, v *version) {
 	writeList(w, r, "Event", v.events)
 }
@@ -77,14 +59,6 @@ func writeList(w http.ResponseWriter, r *http.Request, class string, ids []strin
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(map[string][]string{rmapSpace + class: ids})
-}
-
-func timeMap(w http.ResponseWriter, r *http.Request, v *version) {
-	var links []string
-	for _, other := range v.lineage.versions {
-		links = append(links, fmt.Sprintf(`<%s>;rel="memento";datetime=%q`, other.address(r), other.datetime()))
-	}
-	writeText(w, http.StatusOK, "application/link-format", strings.Join(links, ",\n"))
 }
 
 func (v *version) datetime() string { return v.made.UTC().Format(http.TimeFormat) }

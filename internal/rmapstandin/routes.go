@@ -30,14 +30,10 @@ func (s *Server) newRoutes() *http.ServeMux {
 	mux.HandleFunc("HEAD /discos/{id}", s.lookUp(read, nullPointer))
 	mux.HandleFunc("GET /discos/{id}/events", s.lookUp(listEvents, notFound))
 	mux.HandleFunc("GET /discos/{id}/latest", s.lookUp(redirectToLatest, nullPointer))
-	mux.HandleFunc("GET /discos/{id}/agentversions", s.lookUp(listVersions, nullPointer))
-	mux.HandleFunc("GET /discos/{id}/allversions", s.lookUp(listAllVersions, nullPointer))
-	mux.HandleFunc("GET /discos/{id}/timemap", s.lookUp(timeMap, nullPointer))
 	mux.HandleFunc("GET /events/{id}", s.readEvent)
 	mux.HandleFunc("GET /agents/{id}/discos", s.agentDiSCOs)
 	mux.HandleFunc("GET /resources/{iri}", s.resourceStatements)
 	mux.HandleFunc("GET /resources/{iri}/discos", s.resourceDiSCOs)
-	mux.HandleFunc("GET /stmts/{s}/{p}/{o}/discos", s.statementDiSCOs)
 	return mux
 }
 

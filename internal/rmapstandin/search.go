@@ -117,12 +117,3 @@ func (s *Server) resourceStatements(w http.ResponseWriter, r *http.Request) {
 	}
 	search(s, w, r, s.mentions[resource.Value], about, func(found []rdf.Triple) { writeGraph(w, r, found) }, func() { notFound(w) })
 }
-
-func (s *Server) statementDiSCOs(w http.ResponseWriter, r *http.Request) {
-	wanted := rdf.Triple{Subject: rdf.NewIRI(r.PathValue("s")), Predicate: r.PathValue("p"), Object: rdf.NewIRI(r.PathValue("o"))}
-	if text, ok := strings.CutPrefix(wanted.Object.Value, `"`); ok {
-		wanted.Object = rdf.NewLiteral(strings.TrimSuffix(text, `"`), "")
-	}
-	holders := slices.DeleteFunc(slices.Clone(s.mentions[wanted.Subject.Value]), func(v *version) bool { return !slices.Contains(v.graph, wanted) })
-	s.searchDiSCOs(w, r, holders, func() { notFound(w) })
-}

@@ -93,8 +93,6 @@ func TestLineage(t *testing.T) {
 		text         string
 	}{
 		{"GET", first, 200, "<" + firstID + "> <" + aggregates + "> <https://example.org/a%20b#c>"},
-		{"GET", second + "/agentversions", 200, `DiSCO":["` + firstID + `","` + secondID + `"]`},
-		{"GET", first + "/timemap", 200, second},
 		{"GET", first + "/events", 200, "#Event"},
 		{"POST", first, 409, "<" + secondID + ">"},
 		{"POST", first + "/inactivate", 500, "RMapNotLatestVersionException"},
@@ -111,7 +109,6 @@ func TestLineage(t *testing.T) {
 		{"POST", unknown, 500, "NullPointerException"},
 		{"POST", unknown + "/inactivate", 500, "NullPointerException"},
 		{"GET", unknown + "/latest", 500, "NullPointerException"},
-		{"GET", unknown + "/allversions", 500, "NullPointerException"},
 		{"DELETE", unknown, 500, "not same as its creating Agent"},
 	} {
 		s.expect(t, request(step.method, step.path, body), step.status, step.text)
@@ -142,14 +139,12 @@ func TestSearchesAndAgents(t *testing.T) {
 		status int
 		text   string
 	}{
-		{path + "/allversions", 200, `["` + first + `","` + derived + `"]`},
 		{"/events/" + url.QueryEscape(s.versions[derived].events[0]), 200, "wasAssociatedWith> <" + otherAgent},
 		{resource, 200, first},
 		{resource + "/discos?agents=" + url.QueryEscape(otherAgent), 200, `["` + derived + `"]`},
 		{resource + "/discos?status=inactive", 500, "retrieve URI list from RMap"},
 		{resource + "/discos?until=20000101", 500, "retrieve URI list from RMap"},
 		{"/resources/urn%3Anone", 404, ""},
-		{"/stmts/" + url.QueryEscape(first) + "/" + url.QueryEscape(aggregates) + resource[len("/resources"):] + "/discos", 200, `["` + first + `"]`},
 		{own + "?limit=1", 303, ""},
 		{own + "?limit=1&page=2", 200, `["` + first + `"]`},
 		{own + "?limit=2001", 400, ""},

@@ -44,8 +44,6 @@ type version struct {
 // lineage is the versions of one DiSCO, oldest first.
 type lineage struct {
 	versions []*version
-	// derived are the lineages that other agents began from one of them.
-	derived []*lineage
 }
 
 func (v *version) latest() *version { return v.lineage.versions[len(v.lineage.versions)-1] }
@@ -59,7 +57,6 @@ func (s *Server) add(v, previous *version) {
 		s.addEvent(v.Agent, "creation", map[string]*version{provSpace + "generated": v})
 	case previous.Agent != v.Agent:
 		s.counts.Derivations++
-		previous.lineage.derived = append(previous.lineage.derived, v.lineage)
 		s.addEvent(v.Agent, "derivation", map[string]*version{rmapSpace + "derivedObject": v, rmapSpace + "hasSourceObject": previous})
 	default:
 		s.counts.Updates++
