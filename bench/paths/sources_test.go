@@ -112,9 +112,7 @@ func (s *site) serveSites() (seeds []string) {
 			http.NotFound(w, r)
 			return
 		}
-		// Pages that differed only in numbers would be taken for an endless calendar.
-		word := strings.Map(func(digit rune) rune { return digit - '0' + 'q' }, strconv.Itoa(n))
-		page := fmt.Appendf(nil, "<!doctype html><title>%s</title><h1>%[1]s</h1><pre>%s</pre>", word, html.EscapeString(string(s.body(n))))
+		page := fmt.Appendf(nil, "<!doctype html><title>%d</title><h1>%[1]d</h1><pre>%s</pre>", n, html.EscapeString(string(s.body(n))))
 		for i := range linksPerPage {
 			if next := (n/hosts*linksPerPage+1+i)*hosts + n%hosts; next < s.count {
 				page = fmt.Appendf(page, `<a href="/%d">More</a>`, next)

@@ -30,7 +30,7 @@ func (v *visit) interpret(ctx context.Context, r *reply, wasConditional bool) {
 	case r.isSuccess() && r.Body != nil && len(r.Body) == 0: // A script that dies often leaves this.
 		v.refuse(errors.New("the server sent an empty page"))
 	case r.isSuccess():
-		if err := v.read(r); err != nil {
+		if err := v.read(ctx, r); err != nil {
 			if v.reject(err); v.record != nil && !r.isCut {
 				v.record.Body, v.record.ContentType = r.Body, contentTypeOf(r)
 			}
@@ -131,7 +131,7 @@ func (v *visit) wants(r *reply) int64 {
 }
 
 // read takes a body. After an error the page is as it was, but for links that it has gained.
-func (v *visit) read(r *reply) error {
+func (v *visit) read(ctx context.Context, r *reply) error {
 	if r.mediaType() == "" {
 		kind, _, _ := strings.Cut(http.DetectContentType(r.Body), ";")
 		r.Header.Set("Content-Type", kind)
@@ -161,7 +161,7 @@ func (v *visit) read(r *reply) error {
 		r.isCut = true
 		return errTooLarge(maxPage)
 	case isHTML(r.mediaType()):
-		if links, body, err = v.readHTML(r, &wishes); err != nil {
+		if links, body, err = v.readHTML(ctx, r, &wishes); err != nil {
 			return err
 		}
 	case !wishes.NoIndex && v.isKept():
@@ -193,17 +193,16 @@ func (v *visit) readList(r *reply, isWanted bool) ([]link, error) {
 }
 
 // readHTML returns no body for a page that is to have no record.
-func (v *visit) readHTML(r *reply, wishes *markup.Wishes) (links []link, body []byte, err error) {
+func (v *visit) readHTML(ctx context.Context, r *reply, wishes *markup.Wishes) (links []link, body []byte, err error) {
 	p, err := markup.Read(r.Body, r.Header.Get("Content-Type"))
 	if err != nil {
 		return nil, nil, err
 	}
 	p.AddWishes(wishes, v.agent)
 	base := p.BaseOf(r.address)
-	links = v.gather(v.gather(nil, toFeed, base, p.Feeds), toPage, base, p.Links)
-	all := len(links)
-	if links = v.traps.prune(v.page.url, p.Likeness, links); len(links) < all {
-		v.notice("some links are not followed, since many pages like theirs have said the same, as a calendar's do", v.page.url)
+	links = v.linksOf(p, base)
+	if v.markTraps(ctx, p.Likeness, links); v.isAtDefaultDepth() {
+		v.markSequels(ctx, links)
 	}
 	switch {
 	case wishes.NoIndex || !v.isKept():

@@ -8,6 +8,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"harvest/internal/frontier"
+	"harvest/pkg/source/web/internal/markup"
 )
 
 // link is a clean address, and how a page leads to it.
@@ -28,6 +29,10 @@ const (
 	toGuess linkKind = 'g'
 	movedTo linkKind = 'm'
 	foundAt linkKind = 't'
+	// toTrap is not followed. It is kept so that every pass says so, even if its page has not changed.
+	toTrap linkKind = 'x'
+	// toSequel is a step in a series that ends, from which the default depth counts afresh.
+	toSequel linkKind = 's'
 )
 
 // The limits on the steps in a row that add nothing to the depth.
@@ -47,6 +52,10 @@ func (s *scope) gather(links []link, kind linkKind, base *url.URL, references []
 		}
 	}
 	return links
+}
+
+func (s *scope) linksOf(p *markup.Page, base *url.URL) []link {
+	return s.gather(s.gather(nil, toFeed, base, p.Feeds), toPage, base, p.Links)
 }
 
 func packLinks(links []link) []byte {
@@ -86,6 +95,8 @@ func (f *fetcher) follow(ctx context.Context, page string, from trail, links []l
 			if n.depth > deepest && f.Depth == deepest {
 				f.notice("some links are not followed, since they lie deeper than depth", n.address)
 			}
+		case l.kind == toTrap:
+			f.notice("some links are not followed, since many pages like theirs have said the same, as an endless calendar's do", n.address)
 		case n.lists > maxLists:
 			f.notice("some links are not followed, since they lie behind more than 10000 sitemaps or feeds in a row", n.address)
 		case !l.isRedirect() && isEndless(n.address):
@@ -111,8 +122,12 @@ func (s *scope) step(page string, from trail, l link) (n next, isInScope bool) {
 		n.address = "https://" + rest // A site that answers on both would give each record twice.
 	}
 	switch l.kind {
-	case toPage:
+	case toPage, toTrap:
 		n.depth++
+	case toSequel:
+		if n.depth++; s.depth == deepest {
+			n.depth = 1
+		}
 	case toFeed:
 		n.depth, n.marks = n.depth+1, n.marks|listed
 	case toEntry:

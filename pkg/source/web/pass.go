@@ -111,6 +111,7 @@ func (c *crawl) begin(ctx context.Context, p *progress) error {
 		_ = c.troubles.report() // Each was logged in its time.
 	}
 	c.traps.forget()
+	c.noticed.Clear()
 	// The listing's pass must have begun before any process can emit a page of this one.
 	if err := c.markListing(func() error { return c.listing.Begin() }); err != nil {
 		return err

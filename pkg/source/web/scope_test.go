@@ -239,6 +239,9 @@ func FuzzAnAddressHasOneSpelling(f *testing.F) {
 			t.Errorf("%q becomes %q: %v", address, again, err)
 		}
 		isEndless(address)
-		shapeOf(address)
+		farNumbered(base.String(), address)
+		if d, isDated := dateIn(address); isDated {
+			wayBetween(address, d.far(back).atTurnOfYear(back).String())
+		}
 	})
 }

@@ -1,7 +1,8 @@
 package web
 
 import (
-	"regexp"
+	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -40,7 +41,7 @@ func isEndless(address string) bool {
 const (
 	// For addresses with a value that may be a session id.
 	maxCopies = 5
-	// For addresses with a date, if the pages differ only in numbers and the names of months.
+	// For pages in a row of an endless calendar, which differ only in numbers and the names of months.
 	maxEmptyDates = 36
 	// For any others.
 	maxTwins = 100
@@ -48,17 +49,31 @@ const (
 	maxRemembered = 200_000
 )
 
-var dated = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\D[12]\d{3}(([-/_.]|%2F)W?\d\d?|[01]\d([0-3]\d)?)(\D|$)|(year|month|week|day|date|[?&]y)(=|/)-?\d`)
-})
-
 // traps notices pages that are made without end, and say nothing new.
 type traps struct {
-	mutex sync.Mutex
-	// copies counts the pages that have a shape and a likeness.
-	copies map[[2]uint64]int
-	// isBarren has the shapes of which there have been too many.
-	isBarren map[uint64]bool
+	mutex  sync.Mutex
+	copies map[kinship]int
+	dated  map[kinship]*datedKin
+	shapes map[uint64]*shapeState
+}
+
+// kinship is the same for pages of one shape that say the same.
+type kinship struct{ shape, says uint64 }
+
+// datedKin counts pages at dated addresses that differ only in numbers.
+type datedKin struct {
+	seen, soundedAt int
+	// inARow counts those since other pages last raised the shape's news.
+	inARow, news int
+	isEndless    map[direction]bool
+}
+
+type shapeState struct {
+	// news counts the dated pages that are not known to be an endless calendar's.
+	news int
+	// isBarren says that there have been too many copies, and isEndless too many empty dates.
+	isBarren  bool
+	isEndless map[direction]bool
 }
 
 // shapeOf is the same for addresses that differ only in numbers and in the values of their parameters.
@@ -74,11 +89,6 @@ func shapeOf(address string) uint64 {
 	return xxhash.Sum64(append(shape, host...))
 }
 
-func isDated(address string) bool {
-	_, rest, _ := strings.Cut(address, hostOf(address))
-	return dated().MatchString(rest)
-}
-
 // withoutTokens leaves out the parameters whose values are long enough to be session ids.
 func withoutTokens(address string) string {
 	const shortestToken = 12
@@ -91,36 +101,109 @@ func withoutTokens(address string) string {
 	}), "&")
 }
 
-// prune takes from the links of a page that is one copy too many those that
-// lead to more of the kind. A page that says anything new keeps all its links.
-func (t *traps) prune(page string, likeness markup.Likeness, links []link) []link {
-	shape, hasDate := shapeOf(page), isDated(page)
-	key, most := [2]uint64{shape, likeness.Text}, maxTwins
-	if hasDate {
-		key[1], most = likeness.Words, maxEmptyDates
-	} else if withoutTokens(page) != page {
-		most = maxCopies
-	}
-	// A list is new for what it leads to, even if its words are not.
+// kinshipOf adds to what a page says where it leads, since a list is new for that even if its words are not.
+func kinshipOf(page string, says uint64, links []link, hasDate bool) kinship {
+	kin := kinship{shapeOf(page), says}
 	for _, l := range links {
-		if shapeOf(l.address) != shape && (!hasDate || !isDated(l.address)) {
-			key[1] += xxhash.Sum64String(withoutTokens(l.address))
+		if shapeOf(l.address) != kin.shape && (!hasDate || !isDated(l.address)) {
+			kin.says += xxhash.Sum64String(withoutTokens(l.address))
 		}
 	}
+	return kin
+}
+
+// markTraps marks, on a page that is one too many of its kind, the links that
+// lead to more of them. A page that says anything new keeps all its links.
+func (v *visit) markTraps(ctx context.Context, likeness markup.Likeness, links []link) {
+	page, most := v.page.url, maxTwins
+	if withoutTokens(page) != page {
+		most = maxCopies
+	}
+	d, hasDate := dateIn(page)
+	kin := kinshipOf(page, 0, links, hasDate)
+	exact, alike := kinship{kin.shape, kin.says + likeness.Text}, kinship{kin.shape, kin.says + likeness.Words}
+	if hasDate { // Pages for different times are left to the rule for calendars.
+		exact.says += uint64(d.value) + xxhash.Sum64String(d.monthAndDay())
+	}
+	isCopy := v.traps.countCopy(exact) > most
+	isEmptyDate := hasDate && v.traps.countDate(alike, func(way direction) bool { return v.isEndlessCalendar(ctx, alike, d, way) })
+	if !isCopy && !isEmptyDate {
+		return
+	}
+	v.traps.locked(func() {
+		own := v.traps.shape(kin.shape)
+		own.isBarren = own.isBarren || isCopy
+		for i, l := range links {
+			shape := v.traps.shapes[shapeOf(l.address)]
+			if shape == nil {
+				continue
+			}
+			to, isDated := dateIn(l.address)
+			if isCopy && shape.isBarren || isEmptyDate && isDated && shape.isEndless[to.sideOf(d)] {
+				links[i].kind = toTrap
+			}
+		}
+	})
+}
+
+func (t *traps) locked(work func()) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.copies == nil || len(t.copies) > maxRemembered {
-		t.copies, t.isBarren = make(map[[2]uint64]int), make(map[uint64]bool)
+		t.copies, t.dated, t.shapes = make(map[kinship]int), make(map[kinship]*datedKin), make(map[uint64]*shapeState)
 	}
-	if t.copies[key]++; t.copies[key] <= most {
-		return links
-	}
-	t.isBarren[shape] = true
-	return slices.DeleteFunc(links, func(l link) bool { return t.isBarren[shapeOf(l.address)] })
+	work()
 }
 
-func (t *traps) forget() {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	t.copies = nil
+func (t *traps) shape(shape uint64) *shapeState {
+	if t.shapes[shape] == nil {
+		t.shapes[shape] = &shapeState{isEndless: make(map[direction]bool)}
+	}
+	return t.shapes[shape]
 }
+
+func (t *traps) countCopy(kin kinship) (count int) {
+	t.locked(func() {
+		t.copies[kin]++
+		count = t.copies[kin]
+	})
+	return count
+}
+
+// countDate reports whether a page is one empty date too many. isEndless asks
+// the site, so it is called without the lock, and at ever longer intervals.
+func (t *traps) countDate(kin kinship, isEndless func(direction) bool) (isTooMany bool) {
+	var k *datedKin
+	var toSound []direction
+	t.locked(func() {
+		if t.dated[kin] == nil {
+			t.dated[kin] = &datedKin{isEndless: make(map[direction]bool)}
+		}
+		k = t.dated[kin]
+		if k.seen++; k.seen > max(maxEmptyDates, 2*k.soundedAt) {
+			k.soundedAt, toSound = k.seen, slices.DeleteFunc([]direction{back, forth}, func(way direction) bool { return k.isEndless[way] })
+		}
+	})
+	endless := slices.DeleteFunc(toSound, func(way direction) bool { return !isEndless(way) })
+	t.locked(func() {
+		shape := t.shape(kin.shape)
+		for _, way := range endless {
+			k.isEndless[way] = true
+		}
+		if k.news != shape.news {
+			k.inARow = 0
+		}
+		// The days without an issue do not end an archive, however many there are in all.
+		if len(k.isEndless) == 0 {
+			shape.news++
+		}
+		k.news = shape.news
+		if k.inARow++; k.inARow > maxEmptyDates {
+			isTooMany = len(k.isEndless) > 0
+			maps.Copy(shape.isEndless, k.isEndless)
+		}
+	})
+	return isTooMany
+}
+
+func (t *traps) forget() { t.locked(func() { t.copies = nil }) }

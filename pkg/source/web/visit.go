@@ -35,9 +35,9 @@ func newFetcher(s *source) *fetcher {
 			servers: make(map[string]*trouble), unreached: make(map[string]error)}}
 }
 
-// notice logs the first address to which something has happened.
+// notice logs the first address of each host to which something has happened in a pass.
 func (f *fetcher) notice(what, address string) {
-	if _, isRepeat := f.noticed.LoadOrStore(what, true); !isRepeat {
+	if _, isRepeat := f.noticed.LoadOrStore([2]string{what, hostOf(address)}, true); !isRepeat {
 		f.env.Log.Warn(what, "first", address)
 	}
 }
@@ -54,6 +54,8 @@ type visit struct {
 	// trusted is the stored page, if its validators count.
 	trusted *page
 	pauses  pauses
+	// site is nil until the page may be asked for.
+	site *site
 
 	outcome frontier.Outcome
 	next    []next
@@ -83,9 +85,8 @@ func (v *visit) run(ctx context.Context) {
 		v.reject(cmp.Or(unclean, err))
 		return
 	}
-	s := v.consult(ctx, address)
-	if s != nil {
-		v.fetch(ctx, address, s)
+	if v.site = v.consult(ctx, address); v.site != nil {
+		v.fetch(ctx, address)
 	}
 	if !v.isOver() {
 		return
@@ -98,8 +99,8 @@ func (v *visit) run(ctx context.Context) {
 		if len(v.next) == 0 && v.trail.has(atStart) && v.page.state == plain && v.rejection == nil {
 			v.reject(fmt.Errorf("it redirects to %s, which is out of bounds; give that as the seed", hostOf(links[0].address)))
 		}
-	} else if s != nil && v.trail.has(atStart) && !v.isList && v.Depth >= deepest {
-		v.next = append(v.next, v.sitemaps(ctx, address, v.trail, s)...)
+	} else if v.site != nil && v.trail.has(atStart) && !v.isList && v.Depth >= deepest {
+		v.next = append(v.next, v.sitemaps(ctx, address, v.trail, v.site)...)
 	}
 }
 
@@ -138,8 +139,8 @@ func (v *visit) consult(ctx context.Context, address *url.URL) *site {
 	return s
 }
 
-func (v *visit) fetch(ctx context.Context, address *url.URL, s *site) {
-	if !s.Allows(address) {
+func (v *visit) fetch(ctx context.Context, address *url.URL) {
+	if !v.site.Allows(address) {
 		if v.trail.has(atStart) && v.page.state == plain {
 			v.reject(errors.New("robots.txt forbids it"))
 		}
@@ -150,10 +151,13 @@ func (v *visit) fetch(ctx context.Context, address *url.URL, s *site) {
 	if v.page.edition != v.edition {
 		v.page.etag, v.page.modified, v.page.digest = "", "", ""
 	}
+	if v.isAtDefaultDepth() { // Its stored links do not say which are sequels.
+		v.page.etag, v.page.modified = "", ""
+	}
 	q.etag, q.modified, v.outcome.Verdict = v.page.etag, v.page.modified, frontier.Fetched
 	r, err := v.get(ctx, q)
 	if err == nil {
-		r, err = v.acceptSession(ctx, q, r, s)
+		r, err = v.acceptSession(ctx, v.page.url, q, r)
 	}
 	origin := originOf(address)
 	if err != nil {
@@ -175,20 +179,26 @@ func (v *visit) fetch(ctx context.Context, address *url.URL, s *site) {
 }
 
 // acceptSession follows a redirect that only adds a session id, since the frontier would take it for a loop.
-func (v *visit) acceptSession(ctx context.Context, q query, r *reply, s *site) (*reply, error) {
+func (v *visit) acceptSession(ctx context.Context, address string, q query, r *reply) (*reply, error) {
 	reference, _ := r.location()
 	if reference == "" {
 		return r, nil
 	}
 	target, err := resolve(q.address, reference)
-	if same, _ := v.locate(q.address, reference); err != nil || same != v.page.url || target.String() == v.page.url {
+	if same, _ := v.locate(q.address, reference); err != nil || same != address || target.String() == address {
 		return r, nil
 	}
 	q.address, q.mayBePrivate = new(*q.address), q.mayBePrivate && r.isPrivate
 	q.address.Path, q.address.RawPath, q.address.RawQuery = target.Path, target.RawPath, target.RawQuery
-	if !s.Allows(q.address) {
+	if !v.site.Allows(q.address) {
 		return r, nil
-	} else if err := pause(ctx, max(time.Duration(v.Delay), s.Delay)); err != nil {
+	}
+	return v.getAfterGap(ctx, q)
+}
+
+// getAfterGap is for a further request under one lease.
+func (v *visit) getAfterGap(ctx context.Context, q query) (*reply, error) {
+	if err := pause(ctx, max(time.Duration(v.Delay), v.site.Delay, 2*v.outcome.Took)); err != nil {
 		return nil, err
 	}
 	return v.get(ctx, q)
