@@ -43,12 +43,11 @@ type Seen struct {
 var ErrChanged = errors.New("what is held has changed since you looked, so nothing was confirmed; look at it again")
 
 // ConfirmSeen is Confirm, unless that would cover anything else than was seen.
-// It compares what it has confirmed before it commits. For a sweep that is its size,
-// which is all that the next run holds it to.
+// It compares what it has confirmed before it commits.
 func (d Desk) ConfirmSeen(ctx context.Context, seen Seen) (count int64, err error) {
 	var unmarked Digest
 	for _, r := range seen.Removals {
-		// A sweep is confirmed by its size, so no statement below gives its ids.
+		// A sweep is confirmed by naming its list, so no statement below gives its ids.
 		if r.Reader != "" || r.IsConfirmed {
 			if err := d.Each(ctx, r, func(id string) error { unmarked.Add(id); return nil }); err != nil {
 				return 0, err
@@ -61,8 +60,8 @@ func (d Desk) ConfirmSeen(ctx context.Context, seen Seen) (count int64, err erro
 		if err != nil {
 			return err
 		}
-		vanished, err := originals.ConfirmEach(ctx, tx, seen.Source, func(reader string, records int64) {
-			isAsSeen = isAsSeen && slices.ContainsFunc(seen.Removals, func(r Removal) bool { return r.Reader == reader && r.Records == records })
+		vanished, err := originals.ConfirmEach(ctx, tx, seen.Source, func(s originals.HeldSweep) {
+			isAsSeen = isAsSeen && slices.ContainsFunc(seen.Removals, func(r Removal) bool { return r.sweep.Feed == s.Feed && r.sweep.List == s.List })
 		})
 		if count = filtered + vanished; err == nil && (ids != seen.IDs || !isAsSeen) {
 			return ErrChanged

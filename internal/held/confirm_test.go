@@ -47,12 +47,13 @@ func TestOnlyWhatWasSeenIsConfirmed(t *testing.T) {
 			return seen
 		}
 		execute(filtered("a"))
-		execute(`INSERT INTO feed (feed, source, reader, held) VALUES (1, 's', 'flow.first', 20)`)
+		execute(`INSERT INTO feed (feed, source, reader, held, held_list) VALUES (1, 's', 'flow.first', 20, 1)`)
 		for _, meanwhile := range []string{
 			filtered("b"),
 			`UPDATE record SET origin = 'c' WHERE origin = 'a'`,
-			`UPDATE feed SET held = 30`,
-			`INSERT INTO feed (feed, source, reader, held) VALUES (2, 's', 'flow.second', 30)`,
+			`UPDATE feed SET held_list = 2`,
+			`UPDATE feed SET held = 30, held_list = 3`,
+			`INSERT INTO feed (feed, source, reader, held, held_list) VALUES (2, 's', 'flow.second', 30, 4)`,
 		} {
 			seen := look()
 			execute(meanwhile)

@@ -45,7 +45,7 @@ type Removal struct {
 	// IsConfirmed says that they go at the next run.
 	IsConfirmed bool
 
-	feed  originals.Feed
+	sweep originals.HeldSweep
 	share registry.HeldShare
 }
 
@@ -58,7 +58,7 @@ func (d Desk) List(ctx context.Context) (removals []Removal, err error) {
 		return nil, err
 	}
 	for _, s := range sweeps {
-		removals = append(removals, Removal{Source: s.Source, Reader: s.Reader, Records: s.Vanished, IsConfirmed: s.IsConfirmed, feed: s.Feed})
+		removals = append(removals, Removal{Source: s.Source, Reader: s.Reader, Records: s.Vanished, IsConfirmed: s.IsConfirmed, sweep: s})
 	}
 	shares, err := d.Registry.HeldShares(ctx, mostCounted)
 	for _, s := range shares {
@@ -72,7 +72,7 @@ func (d Desk) List(ctx context.Context) (removals []Removal, err error) {
 // read all of the source's rows. visit must not use the database.
 func (d Desk) Each(ctx context.Context, r Removal, visit func(id string) error) error {
 	if r.Reader != "" {
-		return d.Originals.EachVanished(ctx, r.feed, visit)
+		return d.Originals.EachVanished(ctx, r.sweep.Feed, visit)
 	}
 	return d.Registry.EachHeld(ctx, r.share, visit)
 }

@@ -60,11 +60,6 @@ func TestWithoutOriginalsTheSourceIsReadAgain(t *testing.T) {
 
 func TestALargeSweepWaitsForConfirmation(t *testing.T) {
 	onEachDatabase(t, func(w *world) {
-		confirm := func() {
-			if exit, _, log := w.harvest("confirm", "s", "--flow", w.flow()); exit != 0 {
-				w.Fatalf("%s", log)
-			}
-		}
 		w.fill("a", 0, 200)
 		w.run(0, counts{Added: 200})
 		w.fill("a", 0, 180)
@@ -80,10 +75,10 @@ func TestALargeSweepWaitsForConfirmation(t *testing.T) {
 
 		w.fill("a", 0, 150)
 		w.run(1, counts{Unchanged: 150})
-		confirm()
+		w.confirm()
 		w.fill("a", 0, 1)
 		w.run(1, counts{Unchanged: 1})
-		confirm()
+		w.confirm()
 		w.run(0, counts{Deleted: 179, Removals: 179})
 	})
 }

@@ -1,6 +1,7 @@
 package originals
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -44,21 +45,27 @@ func (e HeldError) Error() string {
 		"if that is intended, run: harvest confirm %q", e.Vanished, e.Live, of, 100/registry.RemovableShare, e.Source)
 }
 
-// isTooMany judges a loss of which only some is yet to be confirmed.
-func (e HeldError) isTooMany(unconfirmed int64) bool {
-	unconfirmed = min(unconfirmed, e.Vanished)
-	return unconfirmed > registry.RemovableCount && unconfirmed*registry.RemovableShare > e.Live-(e.Vanished-unconfirmed)
+// loss is what has vanished from a feed or a site, and how much of that has been confirmed.
+type loss struct {
+	HeldError
+	confirmed int64
+}
+
+// isTooMany judges the loss as if what is confirmed had gone already.
+func (l loss) isTooMany() bool {
+	unconfirmed := l.Vanished - l.confirmed
+	return unconfirmed > registry.RemovableCount && unconfirmed*registry.RemovableShare > l.Live-l.confirmed
 }
 
 // sweeper is a Sweep under way.
 type sweeper struct {
 	Sweep
-	store     *Store
-	isDue     bool
-	isCrawl   bool
-	confirmed int64
-	own       passes
-	others    map[int64]passes
+	store         *Store
+	isDue         bool
+	isCrawl       bool
+	confirmedList int64
+	own           passes
+	others        map[int64]passes
 	// hasSpared says that a record is left only because another reader holds it.
 	hasSpared bool
 }
@@ -72,34 +79,36 @@ func (s *Store) Sweep(ctx context.Context, sweep Sweep) error {
 	if err := s.transact(ctx, func(tx database.Tx) error { return w.prepare(ctx, tx) }); err != nil || !w.isDue {
 		return err
 	}
-	held := HeldError{Source: sweep.Feed.Source}
+	whole := loss{HeldError: HeldError{Source: sweep.Feed.Source}}
 	var sites siteLosses
 	err := w.eachPage(ctx, func(page, vanished []*row) error {
-		held.Vanished += int64(len(vanished))
+		isConfirmed, err := w.confirmedAmong(ctx, vanished)
+		if err != nil {
+			return err
+		}
+		whole.Vanished += int64(len(vanished))
+		whole.confirmed += int64(len(isConfirmed))
 		if w.isCrawl {
-			sites.add(w.IDPrefix, vanished)
+			sites.add(w.IDPrefix, vanished, isConfirmed)
 		}
 		return w.prune(ctx, page)
 	})
-	if err == nil && held.Vanished > registry.RemovableCount {
+	if err == nil && whole.Vanished > registry.RemovableCount {
 		err = s.view(ctx, func(tx database.Tx) error {
-			return tx.QueryRowContext(ctx, `SELECT `+liveInFeed+` FROM feed WHERE feed = $1`, w.Feed.id).Scan(&held.Live)
+			return tx.QueryRowContext(ctx, `SELECT `+liveInFeed+` FROM feed WHERE feed = $1`, w.Feed.id).Scan(&whole.Live)
 		})
 	}
-	worst, unconfirmed := held, held.Vanished-w.confirmed
-	for i := 0; i < len(sites) && err == nil && !worst.isTooMany(unconfirmed); i++ {
+	worst := whole
+	for i := 0; i < len(sites) && err == nil && !worst.isTooMany(); i++ {
 		worst, err = w.measure(ctx, sites[i])
 	}
 	if err != nil {
 		return err
 	}
-	if worst.isTooMany(unconfirmed) {
-		if err := w.update(ctx, `held = $2`, held.Vanished); err != nil {
-			return err
-		}
-		return worst
+	if worst.isTooMany() {
+		return cmp.Or(w.hold(ctx, whole), error(worst.HeldError))
 	}
-	if held.Vanished > 0 {
+	if whole.Vanished > 0 {
 		if err := w.eachPage(ctx, func(_, vanished []*row) error { return w.remove(ctx, vanished) }); err != nil {
 			return err
 		}
@@ -108,13 +117,7 @@ func (s *Store) Sweep(ctx context.Context, sweep Sweep) error {
 	if w.hasSpared {
 		stillDue = 1
 	}
-	return w.update(ctx, `held = 0, confirmed = 0, sweep_due = $2`, stillDue)
-}
-
-func (w *sweeper) update(ctx context.Context, assignments string, value any) error {
-	return w.store.transact(ctx, func(tx database.Tx) error {
-		return execAll(ctx, tx, []any{w.Feed.id, value}, `UPDATE feed SET `+assignments+` WHERE feed = $1`)
-	})
+	return w.conclude(ctx, `held = 0, held_list = 0, confirmed = 0, confirmed_list = 0, sweep_due = $2`, stillDue)
 }
 
 func (w *sweeper) prepare(ctx context.Context, tx database.Tx) (err error) {
@@ -124,8 +127,8 @@ func (w *sweeper) prepare(ctx context.Context, tx database.Tx) (err error) {
 			`DELETE FROM listing WHERE feed = $1 AND touched < $2`)
 	}
 	if err == nil {
-		err = tx.QueryRowContext(ctx, `SELECT sweep_due = 1, confirmed, EXISTS (SELECT 1 FROM web_crawl WHERE feed = $1) FROM feed WHERE feed = $1`,
-			w.Feed.id).Scan(&w.isDue, &w.confirmed, &w.isCrawl)
+		err = tx.QueryRowContext(ctx, `SELECT sweep_due = 1, confirmed_list, EXISTS (SELECT 1 FROM web_crawl WHERE feed = $1) FROM feed WHERE feed = $1`,
+			w.Feed.id).Scan(&w.isDue, &w.confirmedList, &w.isCrawl)
 	}
 	if err != nil || !w.isDue {
 		return err

@@ -8,7 +8,17 @@ CREATE TABLE feed (
     sweep_due bigint NOT NULL DEFAULT 0,
     held      bigint NOT NULL DEFAULT 0,
     confirmed bigint NOT NULL DEFAULT 0,
+    held_list      bigint NOT NULL DEFAULT 0,
+    confirmed_list bigint NOT NULL DEFAULT 0,
     UNIQUE (source, reader)
+);
+
+CREATE TABLE held_id (
+    feed   bigint NOT NULL REFERENCES feed ON DELETE CASCADE,
+    list   bigint NOT NULL,
+    origin text   NOT NULL COLLATE "C",
+    as_of  bigint NOT NULL,
+    PRIMARY KEY (feed, list, origin)
 );
 
 CREATE TABLE listing (

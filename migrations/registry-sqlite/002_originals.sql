@@ -8,8 +8,24 @@ CREATE TABLE feed (
     sweep_due INTEGER NOT NULL DEFAULT 0,
     held      INTEGER NOT NULL DEFAULT 0,
     confirmed INTEGER NOT NULL DEFAULT 0,
+    held_list      INTEGER NOT NULL DEFAULT 0,
+    confirmed_list INTEGER NOT NULL DEFAULT 0,
     UNIQUE (source, reader)
 );
+
+CREATE TABLE held_id (
+    feed   INTEGER NOT NULL,
+    list   INTEGER NOT NULL,
+    origin TEXT    NOT NULL,
+    as_of  INTEGER NOT NULL,
+    PRIMARY KEY (feed, list, origin)
+) WITHOUT ROWID;
+
+-- +goose StatementBegin
+CREATE TRIGGER feed_removed AFTER DELETE ON feed BEGIN
+    DELETE FROM held_id WHERE feed = old.feed;
+END;
+-- +goose StatementEnd
 
 CREATE TABLE listing (
     feed     INTEGER NOT NULL,

@@ -251,3 +251,16 @@ func TestASmallSiteAmongLargeOnesIsNotWipedOut(t *testing.T) {
 	r.run(1).makes().logs("11 of the 11 records of "+small.URL).command("confirm", "f.web")
 	r.run(0).equal("records", len(r.target), 101)
 }
+
+func TestAConfirmationForOneSiteDoesNotCoverAnother(t *testing.T) {
+	r, first, second := newRig(t), serveAt(t, "127.0.0.2"), serveAt(t, "127.0.0.3")
+	r.pages("/", numbered(150)...)
+	first.pages("/", numbered(10)...)
+	second.pages("/", numbered(10)...)
+	r.set("seeds", []string{r.URL, first.URL, second.URL}).run(0)
+	first.status("*", http.StatusNotFound)
+	r.run(1).command("confirm", "f.web")
+	first.handle("*", nil)
+	second.status("*", http.StatusNotFound)
+	r.run(1).makes().logs("11 of the 11 records of " + second.URL)
+}
