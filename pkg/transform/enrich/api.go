@@ -1,7 +1,6 @@
 package enrich
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"harvest/internal/redact"
 	"harvest/pkg/internal/remote"
 	"harvest/pkg/outage"
 	"harvest/pkg/record"
@@ -34,6 +34,8 @@ type api struct {
 	origin  *url.URL
 	header  http.Header
 	secrets []string
+	// redactor is nil if replies have no secret to lose.
+	redactor *strings.Replacer
 	// unquotable is the secrets, and whatever else in the settings may be one.
 	unquotable []string
 	elsewhere  []*url.URL
@@ -48,6 +50,9 @@ func newAPI(address *template, settings Settings, threads int) (*api, error) {
 		transport: remote.NewTransport(threads, nil), pace: newPace(settings.Rate)}
 	if settings.Token != "" {
 		a.secrets = []string{settings.Token, escape(settings.Token)}
+	}
+	if long := slices.DeleteFunc(slices.Clone(a.secrets), isShort); len(long) > 0 {
+		a.redactor = redact.Secrets(long)
 	}
 	for name, value := range settings.Headers {
 		value, err := withToken(value, settings.Token)
@@ -82,8 +87,10 @@ func possibleKeys(settings Settings) (keys []string) {
 	for _, value := range settings.Headers {
 		keys = append(keys, strings.Fields(value)...)
 	}
-	return slices.DeleteFunc(keys, func(key string) bool { return len(key) < shortestSecret })
+	return slices.DeleteFunc(keys, isShort)
 }
+
+func isShort(secret string) bool { return len(secret) < shortestSecret }
 
 // doubtfulError is a failure that one address may cause, or a broken service.
 type doubtfulError struct{ error }
@@ -145,10 +152,8 @@ func (a *api) ask(ctx context.Context, address string) (*reply, error) {
 	}
 	found.contentType, found.body = strings.ToValidUTF8(got.Header.Get("Content-Type"), ""), got.Body
 	// An API may quote the request, as in a link to itself.
-	for _, secret := range a.secrets {
-		if len(secret) >= shortestSecret {
-			found.body = bytes.ReplaceAll(found.body, []byte(secret), []byte("***"))
-		}
+	if a.redactor != nil {
+		found.body = []byte(a.redactor.Replace(string(found.body)))
 	}
 	if _, err := found.content(); err != nil {
 		return nil, doubtfulError{errors.New(got.Quote(err.Error()))}
