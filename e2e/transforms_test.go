@@ -48,10 +48,17 @@ func lookupService(t *testing.T) (address string, requests *atomic.Int64) {
 		if status, fails := map[string]int{"/unknown": 404, "/bad": 400}[r.URL.Path]; fails {
 			w.WriteHeader(status)
 		}
-		fmt.Fprint(w, "known")
+		fmt.Fprint(w, lookupReply(r.URL.Path[1:]))
 	}))
 	t.Cleanup(server.Close)
 	return server.URL, requests
+}
+
+func lookupReply(key string) string {
+	if key == "large" {
+		key = strings.Repeat(key, 10_000)
+	}
+	return "known " + key
 }
 
 func (w *workspace) wantInFile(name, text string, count int) {
@@ -109,7 +116,7 @@ func TestDeletionsThroughEveryTransform(t *testing.T) {
 		transform-jq --jq '.[] | "<n>\(.)</n>"' --raw-output --content-type application/xml | transform-exec --command cat |
 		transform-http --url-template ` + api + `/{id} | validate-xml --schematron-file any.sch | file-writer --out-file log.jsonl`}
 	w.mustExit(w.start(`{"id":"a","body":"[1,2,3]"}`, chain...), 0)
-	w.wantInFile("log.jsonl", `<enrichment>known</enrichment>`, 3)
+	w.wantInFile("log.jsonl", `<enrichment>known a`, 3)
 	w.mustExit(w.start(`{"id":"a","body":"[1,2]"}`, chain...), 0)
 	w.wantInFile("log.jsonl", `"op":"delete"`, 1)
 	w.mustExit(w.start(`{"id":"a","deleted":true}`, chain...), 0)
@@ -142,19 +149,30 @@ func TestRepliesAreKeptAcrossRuns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			api, requests := lookupService(t)
 			w := (&workspace{T: t, dir: t.TempDir()}).with("HARVEST_DATABASE=" + database(t))
-			for _, run := range []struct {
-				age      string
-				requests int64
-			}{{"1h", 2}, {"1h", 2}, {"1ms", 4}} {
-				w.put("rmap.harvest.json.in", record.Line{ID: "a", Body: "{}"}, record.Line{ID: "unknown", Body: "{}"})
-				w.run(0, "transform-http", "--queue-src", "rmap.harvest.json.in", "--queue-dest", "rmap.harvest.json.out", "--drain",
-					"--url-template", api+"/{id}", "--cache-for", run.age, "--if-missing", "filter")
-				if got := requests.Load(); got != run.requests {
-					t.Fatalf("%d requests, want %d", got, run.requests)
-				}
+			// There are several batches, so that the later ones are looked up together.
+			lines := make([]record.Line, 2500)
+			for i := range lines {
+				lines[i] = record.Line{ID: strconv.Itoa(i), Body: "{}"}
 			}
-			if got := w.run(0, "harvest", "peek", "rmap.harvest.json.out", "--json").stdout.String(); strings.Count(got, `\"known\"`) != 3 {
-				t.Error(got)
+			lines[2400].ID, lines[2401].ID = "unknown", "large"
+			for i, run := range []struct {
+				age      string
+				requests int
+			}{{"1h", len(lines)}, {"1h", 0}, {"1ms", len(lines)}} {
+				out := "rmap.harvest.json.out" + strconv.Itoa(i)
+				w.put("rmap.harvest.json.in", lines...)
+				w.run(0, "transform-http", "--queue-src", "rmap.harvest.json.in", "--queue-dest", out, "--drain", "--into", "e",
+					"--url-template", api+"/{id}", "--cache-for", run.age, "--if-missing", "pass", "--rate", "100000/s")
+				w.equal("requests", int(requests.Swap(0)), run.requests)
+				got := jsonLines[record.Line](w, w.run(0, "harvest", "peek", out, "--json", "--limit", "9999").stdout.String())
+				w.equal("records", len(got), len(lines))
+				for _, line := range got {
+					want := `{"e":"` + lookupReply(line.ID) + `"}`
+					if line.ID == "unknown" {
+						want = "{}"
+					}
+					w.equal("record "+line.ID, line.Body, want)
+				}
 			}
 		})
 	}

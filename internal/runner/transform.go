@@ -48,6 +48,7 @@ func (t *transformer) handle(ctx context.Context, messages []queue.Message, _ lo
 }
 
 func (t *transformer) applyEach(ctx context.Context, messages []queue.Message, outcomes []transformed) error {
+	t.prepare(ctx, messages)
 	var next atomic.Int64
 	for count := int64(len(messages)); ; {
 		workers, healthy := errgroup.WithContext(ctx)
@@ -71,6 +72,24 @@ func (t *transformer) applyEach(ctx context.Context, messages []queue.Message, o
 			return err
 		}
 	}
+}
+
+func (t *transformer) prepare(ctx context.Context, messages []queue.Message) {
+	preparer, isPreparer := t.opened.(stage.Preparer)
+	if !isPreparer {
+		return
+	}
+	var in []*record.Record
+	for _, m := range messages {
+		if t.enter(m) == nil && !m.Record.Deleted {
+			in = append(in, m.Record)
+		}
+	}
+	// A record that causes a panic is rejected when its own turn comes.
+	_, _ = guard.Call(func() (any, error) {
+		preparer.Prepare(ctx, in)
+		return nil, nil
+	})
 }
 
 // apply fails only if the stage has to end.

@@ -17,6 +17,15 @@ type Batcher interface {
 	TransformBatch(ctx context.Context, in []*record.Record) ([]Outcome, error)
 }
 
+// Preparer is a Transform that is faster for seeing what is about to come, as
+// one is that can look many records up at once.
+type Preparer interface {
+	Transform
+	// Prepare is called while no Transform is under way, and must not change in.
+	// It is only a hint: Transform may get other records, and reports any failure.
+	Prepare(ctx context.Context, in []*record.Record)
+}
+
 // Outcome is what one record of a batch came to.
 type Outcome struct {
 	Results []*record.Record

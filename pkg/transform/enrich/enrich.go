@@ -92,7 +92,7 @@ func (t *transform) enrich(ctx context.Context, in *record.Record) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	address, err := t.address.fill(func(name string) (string, error) { return t.values.get(ctx, name, in, doc) })
+	address, err := t.addressOf(ctx, in, doc)
 	if err != nil {
 		return nil, err
 	}
@@ -110,6 +110,10 @@ func (t *transform) enrich(ctx context.Context, in *record.Record) ([]byte, erro
 		return nil, err
 	}
 	return doc.with(t.into, addition)
+}
+
+func (t *transform) addressOf(ctx context.Context, in *record.Record, doc document) (string, error) {
+	return t.address.fill(func(name string) (string, error) { return t.values.get(ctx, name, in, doc) })
 }
 
 func (t *transform) Files() []string { return t.values.files }

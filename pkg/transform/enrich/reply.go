@@ -21,6 +21,9 @@ type reply struct {
 	fetched     time.Time
 }
 
+// isNewerThan is false of nil.
+func (r *reply) isNewerThan(age time.Duration) bool { return r != nil && time.Since(r.fetched) < age }
+
 // content is a reply's body, as text and, if it is JSON or XML, as that.
 type content struct {
 	text   string

@@ -43,6 +43,8 @@ func (v *values) has(name string) bool {
 	return name == "id" || v.jq[name] != nil || v.xpath[name] != nil
 }
 
+func (v *values) needBody() bool { return len(v.jq)+len(v.xpath) > 0 }
+
 func (v *values) read(in *record.Record) (document, error) {
 	if len(v.jq) > 0 || len(v.xpath) == 0 && startsLikeJSON(in.Body) {
 		return readJSON(in.Body)
