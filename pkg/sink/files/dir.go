@@ -25,11 +25,18 @@ func (s dirSink) Target(context.Context) (stage.Target, error) { return s.folder
 
 func (s dirSink) Write(_ context.Context, changes []stage.Change) ([]stage.Result, error) {
 	results := make([]stage.Result, len(changes))
-	err := s.folder.Update(func(batch *folder.Batch) error {
-		for i, change := range changes {
-			results[i].Ref = planFile(batch, change)
+	var adding []string
+	for _, change := range changes {
+		if change.Op != stage.Delete {
+			adding = append(adding, filename.Extension(change.Record.ID, change.Record.ContentType))
 		}
-		return nil
+	}
+	err := s.folder.Update(func(batch *folder.Batch) error {
+		held, err := batch.Extensions(adding)
+		for i, change := range changes {
+			results[i].Ref = planFile(batch, change, held)
+		}
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -45,7 +52,7 @@ func (s dirSink) Holdings(ctx context.Context, _ []string, visit func(stage.Hold
 }
 
 // planFile returns the name of the record's file, or nothing for a deletion.
-func planFile(batch *folder.Batch, change stage.Change) (name string) {
+func planFile(batch *folder.Batch, change stage.Change, heldExtensions []string) (name string) {
 	r := change.Record
 	stem := filename.Stem(r.ID)
 	if change.Op != stage.Delete {
@@ -53,7 +60,7 @@ func planFile(batch *folder.Batch, change stage.Change) (name string) {
 		batch.Put(name, r.Body)
 	}
 	// Ref is not enough: a kill may have hidden a write under another type.
-	for _, extension := range filename.Extensions() {
+	for _, extension := range heldExtensions {
 		if other := stem + extension; other != name {
 			batch.Remove(other)
 		}

@@ -82,6 +82,20 @@ func TestFolderHoldsExactlyTheLiveRecords(t *testing.T) {
 	})
 }
 
+func TestRecordChangesItsTypeInAFolderThatLostItsWorkFiles(t *testing.T) {
+	dir := t.TempDir()
+	d := openDirAt(t, dir)
+	put := func(id, contentType string) string {
+		return d.Make(d.Change(stage.Add, "", record.Record{ID: id, ContentType: contentType}))
+	}
+	put("a", "text/xml")
+	sinktest.Must(t, os.RemoveAll(filepath.Join(dir, ".harvest-work")))
+	want := map[string]string{put("b", "application/json"): "", put("a", "application/json"): ""}
+	if got := visibleFiles(t, dir); !maps.Equal(got, want) {
+		t.Errorf("the folder holds %q, want %q", got, want)
+	}
+}
+
 func TestFolderIdentity(t *testing.T) {
 	remove := func(t *testing.T, path string) { sinktest.Must(t, os.RemoveAll(path)) }
 	for name, test := range map[string]struct {

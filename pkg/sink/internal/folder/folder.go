@@ -21,7 +21,7 @@ import (
 const (
 	// markerName holds the folder's identity.
 	markerName = ".harvest-target"
-	// workName holds the lock, the files of the batch under way and filledName.
+	// workName holds the lock, the files of the batch under way, filledName and each extensionNote.
 	workName = ".harvest-work"
 	// filledName exists while the folder should hold records. It tells a
 	// folder that someone emptied from one that our own deletions did.
@@ -49,11 +49,13 @@ func New(path string) (*Folder, error) {
 // Target creates the folder if need be. Its identity is new when it has been
 // deleted, or emptied of records by anything but an Update.
 func (f *Folder) Target() (stage.Target, error) {
-	target := stage.Target{Address: f.root, MaxChanges: maxChanges}
-	err := durable.Locked(f.work, func() (err error) {
-		if err := f.dropStaged(); err != nil {
-			return err
-		}
+	target, isNew, err := f.Look()
+	target.MaxChanges, target.Overlaps = maxChanges, true
+	// Waiting for the lock would keep the next batch from getting ready during a write.
+	if err == nil && !isNew && f.wasFilled() {
+		return target, nil
+	}
+	err = durable.Locked(f.work, func() (err error) {
 		target.Identity, err = f.identify()
 		return err
 	})
@@ -64,6 +66,9 @@ func (f *Folder) Target() (stage.Target, error) {
 // changes atomically; after a failure, only some may have changed.
 func (f *Folder) Update(plan func(*Batch) error) error {
 	return outage.Mark(durable.Locked(f.work, func() error {
+		if err := f.dropStaged(); err != nil {
+			return err
+		}
 		// Once new files are in, it no longer shows that the folder was emptied.
 		if _, err := f.identify(); err != nil {
 			return err
