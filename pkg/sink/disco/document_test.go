@@ -87,12 +87,13 @@ func TestValidationAgreesWithTheServerAndMarksKeepIt(t *testing.T) {
 		if err != nil {
 			return
 		}
+		statements := len(d.graph)
 		marked := d.marked(stage.Change{Record: r, Attempt: 7})
 		if reply := post(rmap, "/discos", "key", syntax, marked); reply.Code != http.StatusCreated {
 			t.Fatalf("%s for\n%s", reply.Body, marked)
 		}
 		sent, _ := rdf.Read(syntax, marked, rdf.Options{})
-		if id, attempt := readAttemptMark(sent); id != r.ID || attempt != 7 || len(sent) != len(d.graph)+2 {
+		if id, attempt := readAttemptMark(sent); id != r.ID || attempt != 7 || len(sent) != statements+2 {
 			t.Fatalf("read %q and %d from\n%s", id, attempt, marked)
 		}
 	})

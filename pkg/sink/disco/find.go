@@ -15,36 +15,37 @@ const firstPoll = 50 * time.Millisecond
 
 // Find implements stage.Finder.
 func (s *rmapSink) Find(ctx context.Context, attempts []stage.Change) ([]stage.Found, error) {
-	found := make([]stage.Found, len(attempts))
+	found, mayYetLand := make([]stage.Found, len(attempts)), make([]bool, len(attempts))
 	for i, attempt := range attempts {
 		var err error
-		if found[i], err = s.await(ctx, attempt); err != nil {
+		if found[i], mayYetLand[i], err = s.await(ctx, attempt); err != nil {
 			return nil, err
 		}
+	}
+	// None is abandoned before all are answered: asked again, it might be found, and then swept away.
+	for i, attempt := range attempts {
+		s.doubts.settle(attempt, mayYetLand[i])
 	}
 	return found, nil
 }
 
 // await looks for an attempt until it is found, or RMap has had the time to make it.
-func (s *rmapSink) await(ctx context.Context, attempt stage.Change) (stage.Found, error) {
+func (s *rmapSink) await(ctx context.Context, attempt stage.Change) (found stage.Found, mayYetLand bool, err error) {
 	f := s.doubts.failureOf(attempt)
 	if f.isUnsent {
-		s.doubts.settle(attempt, false)
-		return stage.Found{}, nil
+		return stage.Found{}, false, nil
 	}
 	for wait := firstPoll; ; wait *= 2 {
 		left := time.Until(f.settles)
-		found, err := s.look(ctx, attempt)
-		if err != nil {
-			return found, err
+		if found, err = s.look(ctx, attempt); err != nil || found.Made {
+			return found, false, err
 		}
-		if found.Made || left <= 0 {
+		if left <= 0 {
 			// A late update is refused, as the next attempt supersedes the version that it names.
-			s.doubts.settle(attempt, !found.Made && !f.settles.IsZero() && attempt.Ref == "")
-			return found, nil
+			return found, !f.settles.IsZero() && attempt.Ref == "", nil
 		}
 		if err := outage.Sleep(ctx, min(wait, left)); err != nil {
-			return found, err
+			return found, false, err
 		}
 	}
 }
@@ -102,6 +103,7 @@ func (s *rmapSink) isLive(ctx context.Context, ref string) (bool, error) {
 }
 
 // sweep inactivates the abandoned creates, due by then, that RMap has made after all.
+// A write may be updating one meanwhile: RMap refuses whichever comes second, and the write then adds anew.
 func (s *rmapSink) sweep(ctx context.Context, then time.Time) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(s.threads, minReaders))

@@ -133,6 +133,20 @@ func TestADepositThatOutlastsTheWaitIsNotLeftDoubled(t *testing.T) {
 	wantRMap(t, g.Server, rmapstandin.Counts{Creates: 2, Inactivations: 1}, "2")
 }
 
+func TestADepositFoundAtTheSecondAskingStays(t *testing.T) {
+	d, g, change := holdADeposit(t, 0)
+	goDown := func() { g.SetDown(true) }
+	g.onSearch.Store(&goDown)
+	if _, err := d.Sink.(stage.Finder).Find(t.Context(), []stage.Change{change, d.Add("b", about("2"))}); err == nil {
+		t.Fatal("both were answered")
+	}
+	g.SetDown(false)
+	g.land()
+	wantFound(t, d, change, g.Active()[0].ID)
+	sinktest.Must(t, d.Sink.(io.Closer).Close())
+	wantRMap(t, g.Server, rmapstandin.Counts{Creates: 1}, "1")
+}
+
 func TestAWriteThatRMapTurnedAwayIsNotAwaited(t *testing.T) {
 	d, rmap := openStandIn(t)
 	d = reopen(t, d, Settings{SettleTime: time.Hour})

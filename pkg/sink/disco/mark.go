@@ -60,7 +60,7 @@ func isMark(t rdf.Triple) bool {
 		(strings.HasPrefix(t.Object.Value, attemptPrefix) || strings.HasPrefix(t.Object.Value, recordPrefix))
 }
 
-// marked returns the body to post. It is written afresh, so that RMap gets the
+// marked adds the marks, and returns the body to post. It is written afresh, so that RMap gets the
 // graph that was checked, and no DTD or context that it might fetch.
 //
 // RMap keeps one value of each property that a mark would take. Where the
@@ -68,7 +68,7 @@ func isMark(t rdf.Triple) bool {
 // which leaves any valid DiSCO valid.
 func (d *document) marked(change stage.Change) []byte {
 	// A DiSCO that was read back from an RMap has the marks of that deposit.
-	graph := slices.DeleteFunc(append(make(rdf.Graph, 0, len(d.graph)+2), d.graph...), isMark)
+	graph := slices.DeleteFunc(d.graph, isMark)
 	place := func(mark, property string, isTaken bool) {
 		t := rdf.Triple{Subject: d.node, Predicate: property, Object: rdf.NewIRI(mark)}
 		if isTaken || graph.Objects(d.node, property) != nil {
@@ -79,5 +79,6 @@ func (d *document) marked(change stage.Change) []byte {
 	// The DiSCO's own IRI becomes its provider id.
 	place(attemptMark(change), providerID, d.node.Kind == rdf.IRI)
 	place(recordMark(change.Record.ID), generatedBy, false)
+	d.graph = graph
 	return rdf.Write(syntaxes[d.contentType], graph)
 }

@@ -63,7 +63,8 @@ func (s *rmapSink) Close() error {
 
 // Target gives no identity, as RMap has none to ask for.
 func (s *rmapSink) Target(ctx context.Context) (stage.Target, error) {
-	return stage.Target{Address: s.client.Base.String(), MaxChanges: changesPerWrite(depositsPerWrite, s.delay)}, s.sweep(ctx, time.Now())
+	target := stage.Target{Address: s.client.Base.String(), MaxChanges: changesPerWrite(depositsPerWrite, s.delay), Overlaps: true}
+	return target, s.sweep(ctx, time.Now())
 }
 
 func (s *rmapSink) Write(ctx context.Context, changes []stage.Change) ([]stage.Result, error) {
