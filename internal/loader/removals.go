@@ -99,8 +99,10 @@ func (l *Loader) releaseSmallRemovals(ctx context.Context) (tooLarge []HeldError
 				continue
 			}
 		}
-		if _, err := l.Registry.Confirm(ctx, l.known.ID, held.Source); err != nil {
+		if isReleased, err := l.Registry.Release(ctx, l.known.ID, held); err != nil {
 			return nil, err
+		} else if !isReleased {
+			continue // The copy that changed them will judge them when it settles.
 		}
 		*tally = filterTally{tally.records + held.Records, tally.documents + held.Documents, time.Now()}
 	}

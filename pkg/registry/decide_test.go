@@ -164,3 +164,22 @@ func TestAFilteredRecordIsHeldUntilConfirmedOrBack(t *testing.T) {
 		g.mustHold(documents{"b": "x", "c": "x"})
 	})
 }
+
+func TestRemovalsHeldSinceTheyWereCountedAreNotReleased(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, address string) {
+		g := newTarget(t, open(t, address))
+		g.load(whole("a", 1, "x"), whole("b", 1, "x"), whole("c", 1, "x"))
+		g.load(filtered("a", 2, ""), filtered("b", 2, ""))
+		release := func(counted int64) {
+			g.with(func(ctx context.Context, w *Worker) error {
+				_, err := w.Release(ctx, g.id, Held{Source: "s", Records: counted, Documents: counted})
+				return err
+			})
+			g.clearUp()
+		}
+		release(1)
+		g.mustHold(documents{"a": "x", "b": "x", "c": "x"})
+		release(2)
+		g.mustHold(documents{"c": "x"})
+	})
+}

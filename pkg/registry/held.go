@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"database/sql"
+	"slices"
 
 	"harvest/pkg/database"
 )
@@ -27,15 +28,42 @@ type Held struct {
 // Held lists the removals that wait in target, by source.
 func (w *Worker) Held(ctx context.Context, target Target) (held []Held, err error) {
 	err = w.Transact(ctx, func(tx database.Tx) error {
-		return tx.Each(ctx, func(rows *sql.Rows) error {
-			held = append(held, Held{})
-			last := &held[len(held)-1]
-			return rows.Scan(&last.Source, &last.Records, &last.Documents)
-		}, `SELECT source, sum(CASE WHEN filtered_parts < held_documents THEN filtered_parts ELSE held_documents END),
-			sum(held_documents) FROM record WHERE target = $1 AND clear_up <> 0 AND clear_up = $2
-			GROUP BY source ORDER BY source`, target, clearUpHeld)
+		held, err = heldIn(ctx, tx, target)
+		return err
 	})
 	return held, err
+}
+
+func heldIn(ctx context.Context, tx database.Tx, target Target) (held []Held, err error) {
+	err = tx.Each(ctx, func(rows *sql.Rows) error {
+		held = append(held, Held{})
+		last := &held[len(held)-1]
+		return rows.Scan(&last.Source, &last.Records, &last.Documents)
+	}, `SELECT source, sum(CASE WHEN filtered_parts < held_documents THEN filtered_parts ELSE held_documents END),
+		sum(held_documents) FROM record WHERE target = $1 AND clear_up <> 0 AND clear_up = $2
+		GROUP BY source ORDER BY source`, target, clearUpHeld)
+	return held, err
+}
+
+// Release confirms what Held has listed, unless another worker has changed its counts since.
+func (w *Worker) Release(ctx context.Context, target Target, judged Held) (isReleased bool, err error) {
+	err = w.Transact(ctx, func(tx database.Tx) error {
+		if err := excludeSteps(ctx, tx, target); err != nil {
+			return err
+		}
+		now, err := heldIn(ctx, tx, target)
+		if isReleased = err == nil && slices.Contains(now, judged); isReleased {
+			_, err = ConfirmEach(ctx, tx, target, judged.Source, func(string) {})
+		}
+		return err
+	})
+	return isReleased, err
+}
+
+// excludeSteps takes the target's row, which a sink's step holds.
+func excludeSteps(ctx context.Context, tx database.Tx, target Target) error {
+	_, err := tx.ExecContext(ctx, `UPDATE target SET generation = generation WHERE CAST($1 AS bigint) IN (0, target)`, target)
+	return err
 }
 
 // CountDocuments counts the documents of source in target, but stops at limit.
@@ -61,8 +89,7 @@ func (w *Worker) Confirm(ctx context.Context, target Target, source string) (cou
 
 // ConfirmEach is Confirm within a transaction, and visits the id of each record.
 func ConfirmEach(ctx context.Context, tx database.Tx, target Target, source string, visit func(id string)) (count int64, err error) {
-	// A sink's step holds its target's row.
-	if _, err := tx.ExecContext(ctx, `UPDATE target SET generation = generation WHERE CAST($1 AS bigint) IN (0, target)`, target); err != nil {
+	if err := excludeSteps(ctx, tx, target); err != nil {
 		return 0, err
 	}
 	err = tx.Each(ctx, func(rows *sql.Rows) error {
