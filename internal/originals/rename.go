@@ -73,7 +73,7 @@ func (f Feed) drop(ctx context.Context, tx database.Tx) error {
 	return execAll(ctx, tx, []any{f.id},
 		`DELETE FROM original_block WHERE pack IN (SELECT pack FROM original_pack WHERE feed = $1)`,
 		`DELETE FROM original_pack WHERE feed = $1`, `DELETE FROM original WHERE feed = $1`,
-		`DELETE FROM listing WHERE feed = $1`, `DELETE FROM feed WHERE feed = $1`)
+		`DELETE FROM listing WHERE feed = $1`, `DELETE FROM held_id WHERE feed = $1`, `DELETE FROM feed WHERE feed = $1`)
 }
 
 // move renames f, or merges it into the feed that has those names. Of two

@@ -2,19 +2,19 @@
 
 -- +goose Up
 CREATE TABLE feed (
-    feed      bigint PRIMARY KEY,
-    source    text   NOT NULL,
-    reader    text   NOT NULL,
-    sweep_due bigint NOT NULL DEFAULT 0,
-    held      bigint NOT NULL DEFAULT 0,
-    confirmed bigint NOT NULL DEFAULT 0,
+    feed           bigint PRIMARY KEY,
+    source         text   NOT NULL,
+    reader         text   NOT NULL,
+    sweep_due      bigint NOT NULL DEFAULT 0,
+    held           bigint NOT NULL DEFAULT 0,
+    confirmed      bigint NOT NULL DEFAULT 0,
     held_list      bigint NOT NULL DEFAULT 0,
     confirmed_list bigint NOT NULL DEFAULT 0,
     UNIQUE (source, reader)
 );
 
 CREATE TABLE held_id (
-    feed   bigint NOT NULL REFERENCES feed ON DELETE CASCADE,
+    feed   bigint NOT NULL,
     list   bigint NOT NULL,
     origin text   NOT NULL COLLATE "C",
     as_of  bigint NOT NULL,

@@ -2,12 +2,12 @@
 
 -- +goose Up
 CREATE TABLE feed (
-    feed      INTEGER PRIMARY KEY,
-    source    TEXT    NOT NULL,
-    reader    TEXT    NOT NULL,
-    sweep_due INTEGER NOT NULL DEFAULT 0,
-    held      INTEGER NOT NULL DEFAULT 0,
-    confirmed INTEGER NOT NULL DEFAULT 0,
+    feed           INTEGER PRIMARY KEY,
+    source         TEXT    NOT NULL,
+    reader         TEXT    NOT NULL,
+    sweep_due      INTEGER NOT NULL DEFAULT 0,
+    held           INTEGER NOT NULL DEFAULT 0,
+    confirmed      INTEGER NOT NULL DEFAULT 0,
     held_list      INTEGER NOT NULL DEFAULT 0,
     confirmed_list INTEGER NOT NULL DEFAULT 0,
     UNIQUE (source, reader)
@@ -20,12 +20,6 @@ CREATE TABLE held_id (
     as_of  INTEGER NOT NULL,
     PRIMARY KEY (feed, list, origin)
 ) WITHOUT ROWID;
-
--- +goose StatementBegin
-CREATE TRIGGER feed_removed AFTER DELETE ON feed BEGIN
-    DELETE FROM held_id WHERE feed = old.feed;
-END;
--- +goose StatementEnd
 
 CREATE TABLE listing (
     feed     INTEGER NOT NULL,
