@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"harvest/internal/filename"
 	"harvest/pkg/sink/internal/folder"
@@ -58,6 +60,10 @@ func planFile(batch *folder.Batch, change stage.Change, heldExtensions []string)
 	if change.Op != stage.Delete {
 		name = stem + filename.Extension(r.ID, r.ContentType)
 		batch.Put(name, r.Body)
+	}
+	// Files that were restored from a backup may have come without their notes.
+	if known, hasFile := strings.CutPrefix(change.Ref, stem); change.IsInDoubt || hasFile && !slices.Contains(heldExtensions, known) {
+		heldExtensions = filename.Extensions()
 	}
 	// Ref is not enough: a kill may have hidden a write under another type.
 	for _, extension := range heldExtensions {

@@ -96,6 +96,25 @@ func TestRecordChangesItsTypeInAFolderThatLostItsWorkFiles(t *testing.T) {
 	}
 }
 
+func TestFilesRestoredWithoutTheirNotesAreReplacedAndDeleted(t *testing.T) {
+	backup, dir := t.TempDir(), t.TempDir()
+	old, d := openDirAt(t, backup), openDirAt(t, dir)
+	asJSON := func(id string) record.Record { return record.Record{ID: id, ContentType: "application/json"} }
+	restore := func(id string) (name string) {
+		name = old.Make(old.Change(stage.Add, "", record.Record{ID: id, ContentType: "text/xml"}))
+		sinktest.Must(t, os.Rename(filepath.Join(backup, name), filepath.Join(dir, name)))
+		return name
+	}
+	inDoubt := d.Change(stage.Update, d.Make(d.Change(stage.Add, "", asJSON("a"))), asJSON("a"))
+	inDoubt.IsInDoubt = true
+	restore("a")
+	want := map[string]string{d.Make(inDoubt): "", d.Make(d.Change(stage.Update, restore("b"), asJSON("b"))): ""}
+	d.Make(d.Delete("c", restore("c")))
+	if got := visibleFiles(t, dir); !maps.Equal(got, want) {
+		t.Errorf("the folder holds %q, want %q", got, want)
+	}
+}
+
 func TestFolderIdentity(t *testing.T) {
 	remove := func(t *testing.T, path string) { sinktest.Must(t, os.RemoveAll(path)) }
 	for name, test := range map[string]struct {
