@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -176,4 +177,17 @@ func TestOnlyASeriesThatEndsGoesPastTheDefaultDepth(t *testing.T) {
 			r.set("seeds", []string{r.URL + c.serve(r)}).run(0).cuts(c.want < long).equal("records", len(r.target), c.want)
 		})
 	}
+}
+
+func TestLinksThatAreMadeUpAtEachRequestEndAtTheDefaultDepth(t *testing.T) {
+	r := newRig(t)
+	var clock atomic.Int64
+	r.series(func(path string) string {
+		// The limit only ends the test if nothing else does.
+		if now := clock.Add(1); strings.HasPrefix(path, "/?t=") && now < 3*deepest {
+			return html(fmt.Sprint("The time is ", now), fmt.Sprint("?t=", now))
+		}
+		return ""
+	})
+	r.set("seeds", []string{r.URL + "/?t=0"}).run(0).equal("records", len(r.target), deepest+1).cuts(true)
 }

@@ -78,7 +78,13 @@ func (v *visit) hasEnd(ctx context.Context, address string) bool {
 		}
 	}
 	s := v.sound(ctx, farNumbered(v.page.url, address))
-	return s.isClear && !s.goesOn(forth)
+	return s.isClear && !s.goesOn(forth) && v.linksAgainTo(ctx, address)
+}
+
+// linksAgainTo tells a series from numbers that are made up at each request, as
+// the time is in ?t=1700000000. Those have no end, though no far page leads further.
+func (v *visit) linksAgainTo(ctx context.Context, address string) bool {
+	return slices.ContainsFunc(v.sound(ctx, v.page.url).links, func(l link) bool { return l.address == address })
 }
 
 func (v *visit) isAtDefaultDepth() bool { return v.Depth == deepest && v.trail.depth == deepest }
