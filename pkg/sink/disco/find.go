@@ -64,6 +64,12 @@ func (s *rmapSink) look(ctx context.Context, attempt stage.Change) (stage.Found,
 		return stage.Found{}, err
 	}
 	id, err := s.original(ctx, ids)
+	if err == nil && attempt.Ref == "" {
+		// An earlier process may have swept it away, and died before the registry heard of that.
+		if isLive, err := s.isLive(ctx, id); !isLive {
+			return stage.Found{}, err
+		}
+	}
 	return stage.Found{Made: true, Ref: id}, err
 }
 

@@ -147,6 +147,15 @@ func TestADepositFoundAtTheSecondAskingStays(t *testing.T) {
 	wantRMap(t, g.Server, rmapstandin.Counts{Creates: 1}, "1")
 }
 
+func TestADepositThatWasSweptAwayIsNotFound(t *testing.T) {
+	d, g, change := holdADeposit(t, 0)
+	wantFound(t, d, change, "")
+	g.land()
+	sinktest.Must(t, d.Sink.(io.Closer).Close())
+	wantRMap(t, g.Server, rmapstandin.Counts{Creates: 1, Inactivations: 1})
+	wantFound(t, reopen(t, d, Settings{}), change, "")
+}
+
 func TestAWriteThatRMapTurnedAwayIsNotAwaited(t *testing.T) {
 	d, rmap := openStandIn(t)
 	d = reopen(t, d, Settings{SettleTime: time.Hour})
