@@ -31,7 +31,7 @@ const (
 	// idleAfter is how long a stage waits for input before it counts as idle.
 	idleAfter = 2 * time.Second
 	// emptyCheckAfter is the same for a stage that is to end with its input.
-	emptyCheckAfter = 10 * time.Millisecond
+	emptyCheckAfter = 2 * time.Millisecond
 )
 
 // consume feeds the stage's input to h, connecting again after each outage.

@@ -70,21 +70,16 @@ func openPostgres(ctx context.Context, address string) (engine, error) {
 		return nil, err
 	}
 	db := stdlib.OpenDB(*config)
-	// Advisory locks belong to a connection, so none may outlive its use.
-	db.SetMaxIdleConns(0)
-	if err := migratePostgres(ctx, db); err != nil {
+	// The migrations run on the connection that has taken their lock, as it is idle by then.
+	if _, err = db.ExecContext(ctx, "SELECT pg_advisory_lock($1)", int64(migrationLock)); err == nil {
+		err = migrations.RegistryPostgres.Apply(ctx, db)
+	}
+	if err != nil {
 		return nil, errors.Join(classifyPostgres(err), db.Close())
 	}
+	// Advisory locks belong to a connection, so neither that one nor any other may outlive its use.
+	db.SetMaxIdleConns(0)
 	return &postgresDatabase{DB: db}, nil
-}
-
-func migratePostgres(ctx context.Context, db *sql.DB) error {
-	return inTransaction(ctx, db, nil, func(lockHolder *sql.Tx) error {
-		if _, err := lockHolder.ExecContext(ctx, "SELECT pg_advisory_xact_lock($1)", int64(migrationLock)); err != nil {
-			return err
-		}
-		return migrations.RegistryPostgres.Apply(ctx, db)
-	})
 }
 
 // postgresSession holds an advisory lock on its id for as long as it is
