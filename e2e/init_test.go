@@ -52,6 +52,16 @@ func TestInitWritesTheFlowForAProvider(t *testing.T) {
 	}
 }
 
+func TestInitTakesTheAddressOfAList(t *testing.T) {
+	w := newWorkspace(t)
+	provider := oaistandin.Start(t, oaistandin.Record{ID: "oai:localhost:1", Metadata: oaistandin.DC("Tides"), Sets: []string{"maps"}},
+		oaistandin.Record{ID: "oai:localhost:2", Metadata: oaistandin.DC("Soils")})
+	w.run(0, "harvest", "init", "p", provider.URL+"?verb=ListRecords&metadataPrefix=oai_dc&set=maps")
+	w.equal("added", w.counts(0, "harvest", "run", "p")["files"].Added, 1)
+	w.run(0, "harvest", "init", "q", provider.URL+"?metadataPrefix=mods")
+	w.equal("has the prefix", strings.Contains(w.text("q/flow.yaml"), `metadata-prefix: "mods"`), true)
+}
+
 func TestInitKeepsAProvidersKeyOutOfTheFlow(t *testing.T) {
 	w := newWorkspace(t)
 	provider := oaistandin.Start(t, oaistandin.Numbered(2)...)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,9 @@ import (
 	"harvest/pkg/record"
 	"harvest/pkg/stage"
 )
+
+// lacksScheme matches host.tld/path and host:port.
+var lacksScheme = regexp.MustCompile(`^([^/]*@)?(localhost|[\w-]+(\.[\w-]+)+)(/.|:\d+($|/))`)
 
 func (in *invocation) initCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -34,6 +38,8 @@ func (in *invocation) initCommand() *cobra.Command {
 			given := &project.Dir
 			if strings.Contains(arg, "://") {
 				given = address
+			} else if lacksScheme.MatchString(arg) {
+				return badUsage(errors.New("an address starts with http:// or https://; for a folder with a name like a server's, start with ./"))
 			}
 			if *given != "" {
 				return badUsage(errors.New("give one folder and one address, which starts with http:// or https://"))
@@ -42,7 +48,7 @@ func (in *invocation) initCommand() *cobra.Command {
 		}
 		project.Dir = cmp.Or(project.Dir, ".")
 		if *address != "" || flags.Changed("oai-url") {
-			project.Provider = &starter.Provider{Address: *address}
+			project.Provider = starter.NewProvider(*address)
 			if err := in.askProvider(project.Provider); err != nil {
 				return err
 			}
@@ -54,16 +60,24 @@ func (in *invocation) initCommand() *cobra.Command {
 
 // askProvider only warns of one that does not answer, as it may be down for now or reachable from elsewhere.
 func (in *invocation) askProvider(provider *starter.Provider) error {
-	err := provider.Ask(in.intake, in.kinds, stage.Env{Log: slog.New(slog.DiscardHandler), Outages: outage.Policy{Patience: operatorPatience}})
+	err := provider.Ask(in.intake, in.kinds, quietEnv())
 	if err == nil || errors.As(err, new(stage.UsageError)) || in.intake.Err() != nil {
 		return err
 	}
-	fmt.Fprintf(in.Stderr, "The repository did not say what it offers, so the flow asks for oai_dc. Check the address.\n  %s\n", printable(err.Error()))
+	fmt.Fprintf(in.Stderr, "The repository did not say what it offers, so the flow asks for %s. Check the address.\n  %s\n",
+		printable(cmp.Or(provider.Prefix, "oai_dc")), printable(err.Error()))
 	return nil
+}
+
+func quietEnv() stage.Env {
+	return stage.Env{Log: slog.New(slog.DiscardHandler), Outages: outage.Policy{Patience: operatorPatience}}
 }
 
 func (in *invocation) writeProject(project starter.Project) error {
 	files, err := project.Files()
+	if err == nil {
+		err = project.CheckIndex(in.intake, in.kinds, quietEnv())
+	}
 	if err != nil {
 		return badUsage(err)
 	}

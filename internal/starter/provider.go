@@ -4,22 +4,35 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"net/url"
 	"slices"
 	"strings"
 
-	"harvest/internal/config"
-	"harvest/internal/runner"
 	"harvest/pkg/stage"
 )
 
 // Provider is an OAI-PMH repository, with what it has said of itself, if anything.
 type Provider struct {
-	Address        string
+	Address string
+	// Prefix and Set are what the user's address asked for, if anything.
+	Prefix, Set    string
 	Name           string
 	HidesDeletions bool
 	Formats        []Format
+}
+
+// NewProvider takes the address of a repository, or of one of its lists.
+func NewProvider(address string) *Provider {
+	base, rawQuery, _ := strings.Cut(strings.TrimSpace(address), "?")
+	query, err := url.ParseQuery(rawQuery)
+	p := &Provider{Address: address, Prefix: query.Get("metadataPrefix"), Set: query.Get("set")}
+	if err == nil && p.Prefix+p.Set != "" {
+		for _, argument := range []string{"verb", "metadataPrefix", "set"} {
+			query.Del(argument)
+		}
+		p.Address = strings.TrimSuffix(base+"?"+query.Encode(), "?")
+	}
+	return p
 }
 
 // Format is a metadata format that a provider offers.
@@ -39,15 +52,9 @@ var (
 // Ask asks the provider for its name and formats, by way of extract-oai, which
 // must be among kinds. A stage.UsageError means that the address is no good.
 func (p *Provider) Ask(ctx context.Context, kinds []stage.Kind, env stage.Env) error {
-	i := slices.IndexFunc(kinds, func(kind stage.Kind) bool { return kind.Name == "extract-oai" })
-	if i < 0 {
-		return stage.UsageError{Err: errors.New("this program is built without extract-oai")}
-	}
-	lone := runner.NewLone(kinds[i])
-	for name, value := range map[string]string{"oai-url": p.Address, "identify": "true", "list-formats": "true", "oai-timeout": "15s"} {
-		if err := lone.Settings.Find(name).Assign(config.Flag, value); err != nil {
-			return err
-		}
+	lone, err := newLone(kinds, "extract-oai", map[string]string{"oai-url": p.Address, "identify": "true", "list-formats": "true", "oai-timeout": "15s"})
+	if err != nil {
+		return err
 	}
 	var answers bytes.Buffer
 	_, failure := lone.Inquire(ctx, env, stage.Terminal{Out: &answers, JSON: true})
@@ -81,17 +88,24 @@ func (p *Provider) IsPrivate() bool {
 
 // chooseFormat returns no crosswalk if the provider has no format that is mapped.
 func (p *Provider) chooseFormat() (prefix, crosswalk string) {
-	if len(p.Formats) == 0 {
+	offered := p.Formats
+	if p.Prefix != "" {
+		offered = []Format{{Prefix: p.Prefix}}
+		if i := slices.IndexFunc(p.Formats, func(f Format) bool { return f.Prefix == p.Prefix }); i >= 0 {
+			offered[0] = p.Formats[i]
+		}
+	}
+	if len(offered) == 0 {
 		return dublinCore.usualPrefix, dublinCore.crosswalk // The protocol requires it of every repository.
 	}
 	for _, m := range []mapped{dublinCore, marc} {
-		i := slices.IndexFunc(p.Formats, func(f Format) bool { return f.Prefix == m.usualPrefix })
+		i := slices.IndexFunc(offered, func(f Format) bool { return f.Prefix == m.usualPrefix })
 		if i < 0 {
-			i = slices.IndexFunc(p.Formats, func(f Format) bool { return f.Namespace == m.namespace })
+			i = slices.IndexFunc(offered, func(f Format) bool { return f.Namespace == m.namespace })
 		}
 		if i >= 0 {
-			return p.Formats[i].Prefix, m.crosswalk
+			return offered[i].Prefix, m.crosswalk
 		}
 	}
-	return p.Formats[0].Prefix, ""
+	return offered[0].Prefix, ""
 }
