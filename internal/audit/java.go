@@ -85,7 +85,7 @@ func (s *Survey) copyJava(ctx context.Context, java *JavaRegistry) error {
 	}
 	rows, err := db.QueryContext(ctx, `SELECT uri, recordDate, disco FROM recordInfo`)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; is this the Java loader's database?", err)
 	}
 	defer rows.Close()
 	for rows.Next() {

@@ -71,7 +71,7 @@ func (s *rmapSink) agentAmong(ctx context.Context, known []string) (string, erro
 			return agent, err
 		}
 	}
-	return "", fmt.Errorf("no known DiSCO is in %s to tell whose to list; set rmap-agent to your agent's id", s.client.Base)
+	return "", fmt.Errorf("no known DiSCO is in %s to tell whose to list; check rmap-api-baseuri, or set rmap-agent to your agent's id", s.client.Base)
 }
 
 // holding reads an active DiSCO, or returns errGone.

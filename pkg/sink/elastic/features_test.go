@@ -44,6 +44,13 @@ func (c cluster) testBadMapping(t *testing.T) {
 	}
 }
 
+func (c cluster) testIndexInAddress(t *testing.T) {
+	d := (c + "/books").open(t, "books")
+	if _, err := d.Sink.Target(t.Context()); !errors.As(err, new(stage.HaltError)) || !strings.Contains(err.Error(), "es-url") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func (c cluster) testPipeline(t *testing.T) {
 	d := sinktest.Open(t, Kind(), &Settings{URL: string(c), Index: "piped", Pipeline: "a&b"})
 	d.Identity()

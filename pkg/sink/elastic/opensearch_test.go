@@ -32,6 +32,7 @@ func TestOpenSearch(t *testing.T) {
 	t.Run("holds work for a blocked index", c.testBlockedIndex)
 	t.Run("creates an index like another", c.testDefinitionFromExport)
 	t.Run("halts at a bad mapping", c.testBadMapping)
+	t.Run("halts at an index in the address", c.testIndexInAddress)
 	t.Run("uses an ingest pipeline", c.testPipeline)
 	t.Run("keeps one copy whatever the routing", c.testRouting)
 	t.Run("leaves no copy of an unanswered write", c.testUnansweredRouting)
