@@ -17,7 +17,6 @@ import (
 	"github.com/elastic/elastic-transport-go/v8/elastictransport"
 
 	"harvest/pkg/internal/remote"
-	"harvest/pkg/stage"
 )
 
 // LargeBytes is the lowest limit on a request that is in common use: nginx's.
@@ -134,10 +133,10 @@ func (c *Client) Call(ctx context.Context, method, path, query string, body []by
 }
 
 // Unexpected returns the outage for a reply that says nothing about any record,
-// or a halt if the server itself says that it has no such path.
+// or ErrNoPath if the server itself says that it has no such path.
 func (c *Client) Unexpected(reply *remote.Reply) error {
 	if reply.Status == http.StatusBadRequest && bytes.Contains(reply.Body, []byte("no handler found for uri")) && c.remote.Base.Path != "" {
-		return stage.HaltError{Err: fmt.Errorf("the server does not know the path in %ses-url; give the index as %[1]sindex", c.prefix)}
+		return fmt.Errorf("%w in %ses-url; give the index as %[2]sindex", ErrNoPath, c.prefix)
 	}
 	return reply.Outage(fmt.Sprintf("%ses-url and %[1]sindex", c.prefix),
 		fmt.Sprintf("%ses-username and %[1]ses-password, or %[1]ses-api-key, and their privileges", c.prefix))

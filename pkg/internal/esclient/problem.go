@@ -10,6 +10,9 @@ import (
 // ErrNoIndex says that the index is missing.
 var ErrNoIndex = errors.New("there is no such index")
 
+// ErrNoPath says that the address has a path which will never work.
+var ErrNoPath = errors.New("the server does not know the path")
+
 // Problem is an error as the server describes it.
 type Problem struct {
 	Type     string   `json:"type"`

@@ -26,6 +26,8 @@ func (s *sink) Target(ctx context.Context) (stage.Target, error) {
 	index, err := s.findIndex(ctx)
 	if errors.Is(err, esclient.ErrNoIndex) {
 		index, err = s.createIndex(ctx)
+	} else if errors.Is(err, esclient.ErrNoPath) {
+		err = stage.HaltError{Err: err}
 	}
 	if err == nil {
 		err = s.checkDefinition(ctx, index)
