@@ -11,11 +11,12 @@ func TestTextsHaveNoCredentials(t *testing.T) {
 	s := settings{
 		Files: []string{"https://me:p@ss@example.org/a@b?appid=x&api_key=1&id=&X-Amz-Signature=2", "http://example.org/{id}?s3cret", "a?key=b"},
 		Params: map[string]string{"Authorization": "Bearer 3", "X-Api-Key": "6", "base": "http://me:4@example.org/?wskey=5",
-			"sort-key": "title"},
+			"sort-key": "title", "secret_key": "7", "passwd2": "8", "secretary": "yes"},
 	}
 	texts := config.Declare(&s).Texts()
 	want := []string{"https://example.org/a@b?appid=hidden&api_key=hidden&id=&X-Amz-Signature=hidden", "http://example.org/{id}?hidden", "a?key=b",
-		"Authorization=hidden", "X-Api-Key=hidden", "base=http://example.org/?wskey=hidden", "sort-key=title"}
+		"Authorization=hidden", "X-Api-Key=hidden", "base=http://example.org/?wskey=hidden", "passwd2=hidden",
+		"secret_key=hidden", "secretary=yes", "sort-key=title"}
 	if got := slices.Concat(texts["files"], texts["param"]); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -64,7 +64,8 @@ func (set Set) SecretFiles() (paths []string) {
 	return paths
 }
 
-var keyInPair = regexp.MustCompile(`(?is)^([^=]*(?:authorization|cookie|(?:api|access|subscription)[-_]?key|token|secret|password)=).+`)
+var keyInPair = regexp.MustCompile(`(?is)^([^=]*(?:authorization|cookie|(?:api|access|subscription|secret|private)[-_]?key|` +
+	`token|secret|passw(?:or)?d|passphrase|pwd|credentials?)[-_]?\d*=).+`)
 
 // withoutCredentials blanks out those that people put in a setting that is no
 // secret: in an address, or as a parameter.
