@@ -33,7 +33,7 @@ func (r *Recorder) storeChanges(ctx context.Context) error {
 			return err
 		}
 		if isTidying {
-			if isTidy, err = r.tidy(ctx, tx, runs[0].Flow); err != nil {
+			if isTidy, err = r.tidy(ctx, tx, runs[0]); err != nil {
 				return err
 			}
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 // tidy ends the runs whose processes are gone, and prunes old ones.
-func (r *Recorder) tidy(ctx context.Context, tx database.Tx, flow string) (isDone bool, err error) {
+func (r *Recorder) tidy(ctx context.Context, tx database.Tx, own *Run) (isDone bool, err error) {
 	// Processes take turns from here, so that a killed run is ended once.
 	if _, err := tx.Stamps(ctx, 0); err != nil {
 		return false, err
@@ -21,12 +21,28 @@ func (r *Recorder) tidy(ctx context.Context, tx database.Tx, flow string) (isDon
 	if err := endKilled(ctx, tx); err != nil {
 		return false, err
 	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO run_retention (flow, keep_for) VALUES ($1, $2)
-		ON CONFLICT (flow) DO UPDATE SET keep_for = $2`, flow, r.KeepFor.Microseconds())
-	if err != nil {
+	if err := stateRetention(ctx, tx, own, r.KeepFor.Microseconds()); err != nil {
 		return false, err
 	}
 	return r.prune(ctx, tx)
+}
+
+// stateRetention gives lone stages, which all have the empty flow, the longest that any of them has asked for.
+func stateRetention(ctx context.Context, tx database.Tx, own *Run, keepFor int64) error {
+	const state = `INSERT INTO run_retention (flow, keep_for) VALUES ($1, $2) ON CONFLICT (flow) DO UPDATE SET keep_for = $2`
+	if own.Flow == "" {
+		job, _, _ := strings.Cut(own.Job, ":")
+		if _, err := tx.ExecContext(ctx, state, ":"+job, keepFor); err != nil {
+			return err
+		}
+		err := tx.QueryRowContext(ctx, `SELECT CASE WHEN min(keep_for) = 0 THEN 0 ELSE max(keep_for) END
+			FROM run_retention WHERE flow LIKE ':%'`).Scan(&keepFor)
+		if err != nil {
+			return err
+		}
+	}
+	_, err := tx.ExecContext(ctx, state, own.Flow, keepFor)
+	return err
 }
 
 func endKilled(ctx context.Context, tx database.Tx) error {
