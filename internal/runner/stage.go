@@ -132,7 +132,7 @@ func (s *Stage) complete(env stage.Env) stage.Env {
 	env.Log, env.Threads = env.Log.With("stage", s.Name), s.Work.Threads
 	env.Outages.Log = env.Log
 	env.SourceName, env.Name = cmp.Or(s.Source.Name, s.Wiring.SourceName), cmp.Or(s.Wiring.SourceName, s.Name)
-	env.Dir, env.Journal = s.Wiring.Dir, s.journal
+	env.IsSourceNamed, env.Dir, env.Journal = s.Source.Name != "", s.Wiring.Dir, s.journal
 	env.Database = func() *database.DB { return s.database }
 	if s.Kind.Role != stage.RoleSource {
 		env.Stdin = nil

@@ -54,6 +54,8 @@ type Env struct {
 	// SourceName is what a source's records are owned by unless it names them
 	// itself: source-name, or else the flow and stage. It may be empty.
 	SourceName string
+	// IsSourceNamed says that source-name was given, which then owns every record.
+	IsSourceNamed bool
 	// Outages waits out an outage for as long as give-up-after says. The runner
 	// does that for a transform or a sink, so this is for a source.
 	Outages outage.Policy

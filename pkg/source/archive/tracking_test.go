@@ -30,7 +30,7 @@ func newNightly(settings archive.Settings) *nightly {
 }
 
 func (n *nightly) open(t testing.TB) stage.Source {
-	return openIn(t, n.Settings, stage.Env{Name: "f.s", SourceName: n.sourceName})
+	return openIn(t, n.Settings, stage.Env{Name: "f.s", SourceName: n.sourceName, IsSourceNamed: n.sourceName != "f.s"})
 }
 
 func (n *nightly) run(t testing.TB) *result {

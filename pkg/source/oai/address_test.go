@@ -18,7 +18,7 @@ func TestOneRepositoryThatIsDownStopsNoOther(t *testing.T) {
 	r.fails(down.Name).equal("records with the same ids", len(r.target), 6)
 	r.equal("swept", r.swept, []string{r.Name + " true", third.Name + " true"})
 
-	r.env.SourceName = "shared"
+	r.env.SourceName, r.env.Name, r.env.IsSourceNamed = "shared", "shared", true
 	r.fails(down.Name).equal("swept", r.swept, []string{})
 }
 

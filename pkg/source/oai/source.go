@@ -32,7 +32,7 @@ type source struct {
 
 func open(settings Settings, env stage.Env) (_ *source, err error) {
 	s := &source{Settings: settings, patience: env.Outages.Patience, log: env.Log, transport: gzhttp.Transport(remote.NewTransport(maxAtOnce, nil))}
-	if env.SourceName != env.Name {
+	if env.IsSourceNamed {
 		s.sharedName = env.SourceName
 	}
 	if s.repositories, err = settings.addresses(); err != nil {
