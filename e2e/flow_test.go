@@ -147,4 +147,5 @@ func TestOnlyOneRunAtATimeReadsASource(t *testing.T) {
 		}
 	}
 	w.run(0, "harvest", "run", "flow.yaml", "--only", "fast,out", "--drain")
+	w.mustSay(w.run(1, "harvest", "registry", "rename", "source", "b.zip", "c.zip"), "already running")
 }

@@ -74,7 +74,7 @@ func (u *upkeep) renamer(ctx context.Context, broker queue.Broker) naming.Rename
 
 func (u *upkeep) rename(ctx context.Context, broker queue.Broker, kind, from, to string) error {
 	r := u.renamer(ctx, broker)
-	if u.flow != nil {
+	if u.hasFlow() {
 		release, err := u.lockFlow(ctx, u.flow.Dir, u.flow.Name)
 		if err != nil {
 			return err

@@ -88,6 +88,9 @@ func (in *invocation) giveLiveValues(lone *runner.Stage, shared *stores.Settings
 	if len(lone.Live) == 0 {
 		return nil
 	}
+	if err := in.takeStoresHere(shared); err != nil {
+		return err
+	}
 	settings, err := shared.ReadLive(in.intake, ".", live.Active)
 	if err != nil {
 		return err
