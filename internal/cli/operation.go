@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"harvest/internal/stores"
 	"harvest/pkg/outage"
@@ -87,9 +89,17 @@ func (op operation) result(value any, text string) error {
 }
 
 // refuseEmpty keeps an unset shell variable from widening a command to everything.
-func (op operation) refuseEmpty(flags ...string) error {
+func refuseEmpty(command *cobra.Command, flags ...string) error {
 	for _, name := range flags {
-		if flag := op.command.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
+		flag := command.Flags().Lookup(name)
+		if flag == nil || !flag.Changed {
+			continue
+		}
+		values := []string{flag.Value.String()}
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			values = list.GetSlice()
+		}
+		if len(values) == 0 || slices.Contains(values, "") {
 			return badUsage(fmt.Errorf("--%s is empty", name))
 		}
 	}

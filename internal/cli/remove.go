@@ -48,7 +48,7 @@ func (in *invocation) removeCommand() *cobra.Command {
 			return u.withRegistry(func() error { return u.listWithdrawals(ctx) })
 		}
 		asked, err := r.withdrawals()
-		if err = errors.Join(badUsage(err), u.refuseEmpty("source", "set")); err != nil {
+		if err = errors.Join(badUsage(err), refuseEmpty(command, "source", "set")); err != nil {
 			return err
 		}
 		if r.restore {

@@ -35,7 +35,7 @@ func (in *invocation) onRejects(command *cobra.Command, which int, do func(t *tr
 	flags.StringVar(&t.selection.ID, "id", "", "just those of the record with this id")
 	return in.operate(command, func(ctx context.Context, op operation, args []string) error {
 		t.operation = op
-		if err := t.refuseEmpty("source", "cause", "id"); err != nil {
+		if err := refuseEmpty(command, "source", "cause", "id"); err != nil {
 			return err
 		}
 		what := ""
