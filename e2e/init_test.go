@@ -58,6 +58,8 @@ func TestInitTakesTheAddressOfAList(t *testing.T) {
 		oaistandin.Record{ID: "oai:localhost:2", Metadata: oaistandin.DC("Soils")})
 	w.run(0, "harvest", "init", "p", provider.URL+"?verb=ListRecords&metadataPrefix=oai_dc&set=maps")
 	w.equal("added", w.counts(0, "harvest", "run", "p")["files"].Added, 1)
+	w.mustSay(w.run(2, "harvest", "init", "q", provider.URL+"?metadataPrefix=mods"), "does not offer")
+	provider.Misbehave(oaistandin.Status(404))
 	w.run(0, "harvest", "init", "q", provider.URL+"?metadataPrefix=mods")
 	w.equal("has the prefix", strings.Contains(w.text("q/flow.yaml"), `metadata-prefix: "mods"`), true)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -72,8 +73,13 @@ func (p *Provider) Ask(ctx context.Context, kinds []stage.Kind, env stage.Env) e
 			p.Name, p.HidesDeletions = answer.RepositoryName, answer.DeletedRecord == "no"
 		}
 	}
+	if p.Prefix != "" && len(p.Formats) > 0 && !slices.ContainsFunc(p.Formats, p.isAskedFor) {
+		return stage.UsageError{Err: fmt.Errorf("the repository does not offer the metadataPrefix %q; leave it out of the address", p.Prefix)}
+	}
 	return failure
 }
+
+func (p *Provider) isAskedFor(f Format) bool { return f.Prefix == p.Prefix }
 
 // IsPrivate reports whether the address has a login, or a query that may hold a key.
 func (p *Provider) IsPrivate() bool {
@@ -91,7 +97,7 @@ func (p *Provider) chooseFormat() (prefix, crosswalk string) {
 	offered := p.Formats
 	if p.Prefix != "" {
 		offered = []Format{{Prefix: p.Prefix}}
-		if i := slices.IndexFunc(p.Formats, func(f Format) bool { return f.Prefix == p.Prefix }); i >= 0 {
+		if i := slices.IndexFunc(p.Formats, p.isAskedFor); i >= 0 {
 			offered[0] = p.Formats[i]
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"embed"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"path"
@@ -95,7 +96,7 @@ func (f filling) check() error {
 	case strings.ContainsAny(f.SearchURL, "@?#"):
 		return errors.New("--es-url goes into the flow, so leave out any login or query; a run takes HARVEST_ES_USERNAME and HARVEST_ES_PASSWORD")
 	case f.Crosswalk == "":
-		return errors.New("the repository has neither Dublin Core nor MARC, so a search index needs a stylesheet of yours; leave out --es-url to start with files")
+		return fmt.Errorf("%q is neither Dublin Core nor MARC, so a search index needs a stylesheet of yours; leave out --es-url to start with files", f.Prefix)
 	}
 	return nil
 }

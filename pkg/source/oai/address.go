@@ -44,8 +44,11 @@ func parseAddress(text string) (address, error) {
 	}
 	// People paste the address of the Identify page.
 	a.query.Del("verb")
+	if a.query.Has("resumptionToken") {
+		return address{}, errors.New("leave resumptionToken out of it")
+	}
 	for argument, setting := range map[string]string{"metadataPrefix": "metadata-prefix", "set": "set", "from": "oai-from",
-		"until": "oai-until", "identifier": "get", "resumptionToken": "nothing"} {
+		"until": "oai-until", "identifier": "get"} {
 		if a.query.Has(argument) {
 			return address{}, fmt.Errorf("leave %s out of it, and give %s instead", argument, setting)
 		}
