@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"harvest/internal/starter"
-	"harvest/pkg/outage"
 	"harvest/pkg/record"
 	"harvest/pkg/stage"
 )
@@ -60,7 +58,9 @@ func (in *invocation) initCommand() *cobra.Command {
 
 // askProvider only warns of one that does not answer, as it may be down for now or reachable from elsewhere.
 func (in *invocation) askProvider(provider *starter.Provider) error {
-	err := provider.Ask(in.intake, in.kinds, quietEnv())
+	env := in.silentEnv()
+	env.Outages.Patience = operatorPatience
+	err := provider.Ask(in.intake, in.kinds, env)
 	if err == nil || errors.As(err, new(stage.UsageError)) || in.intake.Err() != nil {
 		return err
 	}
@@ -69,14 +69,10 @@ func (in *invocation) askProvider(provider *starter.Provider) error {
 	return nil
 }
 
-func quietEnv() stage.Env {
-	return stage.Env{Log: slog.New(slog.DiscardHandler), Outages: outage.Policy{Patience: operatorPatience}}
-}
-
 func (in *invocation) writeProject(project starter.Project) error {
 	files, err := project.Files()
 	if err == nil {
-		err = project.CheckIndex(in.intake, in.kinds, quietEnv())
+		err = project.CheckIndex(in.intake, in.kinds, in.silentEnv())
 	}
 	if err != nil {
 		return badUsage(err)

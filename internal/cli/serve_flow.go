@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"maps"
 	"os"
 	"slices"
@@ -94,16 +93,13 @@ func (s *server) newFlow(path string) (*servedFlow, error) {
 	return f, nil
 }
 
-// reread checks the flow as harvest check does, and notes which files it is made of.
+// reread checks the flow, though not its live settings, and notes which files it is made of.
 func (f *servedFlow) reread(ctx context.Context) (reading, error) {
 	// Those of earlier readings are kept, as a broken file names no others.
 	files := statesOf(append(slices.Collect(maps.Keys(f.files)), f.Path))
 	r, err := f.read(ctx)
 	if err == nil {
-		// What opening has to say is logged when the stages open to run.
-		env := r.env()
-		env.Log = slog.New(slog.DiscardHandler)
-		problems := slices.Concat(r.problems, r.plan.Problems(r.plan.Stages), r.plan.OpenToRun(ctx, r.plan.Stages, env))
+		problems := slices.Concat(r.problems, r.plan.Problems(r.plan.Stages), r.plan.OpenToRun(ctx, r.plan.Stages, r.silentEnv()))
 		transforms := r.plan.WithRole(stage.RoleTransform)
 		paths := r.plan.Files(transforms)
 		for _, s := range transforms {

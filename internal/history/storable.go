@@ -22,14 +22,9 @@ func clean(text string, limit int) string {
 func Hider(secrets []string) *strings.Replacer {
 	// Shorter ones would garble the text, and the gaps would give them away.
 	const shortest = 6
-	var pairs []string
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
-		// clean sees to an address, whose host is worth showing.
-		if len(secret) >= shortest && !strings.Contains(secret, "://") {
-			pairs = append(pairs, secret, "(secret)")
-		}
-	}
-	return strings.NewReplacer(pairs...)
+	// clean sees to an address, whose host is worth showing.
+	isLeft := func(secret string) bool { return len(secret) < shortest || strings.Contains(secret, "://") }
+	return redact.Masking(slices.DeleteFunc(slices.Clone(secrets), isLeft), "(secret)")
 }
 
 // Storable returns an error's text as a run would store it: short, and without secrets.

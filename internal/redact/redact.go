@@ -47,11 +47,14 @@ func markValues(text, mark string, spared []string) string {
 
 // Secrets returns what blots each of them out of a text. The longest go first,
 // or one that starts another would bare the rest.
-func Secrets(secrets []string) *strings.Replacer {
+func Secrets(secrets []string) *strings.Replacer { return Masking(secrets, "***") }
+
+// Masking is Secrets with a mask of the caller's.
+func Masking(secrets []string, mask string) *strings.Replacer {
 	var pairs []string
 	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
 		if secret != "" {
-			pairs = append(pairs, secret, "***")
+			pairs = append(pairs, secret, mask)
 		}
 	}
 	return strings.NewReplacer(pairs...)
