@@ -43,6 +43,9 @@ func TestErrorsByCause(t *testing.T) {
 		w.run(3, "harvest", "run", "flow.yaml")
 		first := expect("the causes", many, 2)
 		w.equal("the rows for the provider", strings.Count(harvest(0, "errors", "--csv", "--source", "shelf").stdout.String(), "\r\n"), many+3)
+		harvest(0, "registry", "rename", "stage", "split", "cut")
+		expect("the causes after a rename", many, 2)
+		harvest(0, "registry", "rename", "stage", "cut", "split")
 
 		w.run(3, "harvest", "reprocess", "flow.yaml")
 		w.run(3, "harvest", "reprocess", "flow.yaml")

@@ -10,11 +10,20 @@ import (
 
 // RenameStage follows a stage, called flow.stage, whose error queues are being moved.
 func RenameStage(ctx context.Context, tx database.Tx, from, to, toStage string) error {
-	const renamed = `substr(queue, 1, length(queue) - length(CAST($1 AS text))) || CAST($2 AS text)`
-	const isOwn = `substr(queue, length(queue) - length(CAST($1 AS text))) = '.' || CAST($1 AS text)`
-	// The new queue's depth will differ from its account, so the index is then checked against it.
-	_, err := tx.ExecContext(ctx, `UPDATE reject SET queue = `+renamed+`, place = $2, stage = $3, onward = '' WHERE `+isOwn+`
-		AND NOT EXISTS (SELECT 1 FROM reject other WHERE other.reject = reject.reject AND other.place = $2)`, from, to, toStage)
+	const renamed = `substr(former.queue, 1, length(former.queue) - length(CAST($1 AS text))) || CAST($2 AS text)`
+	const isOwn = `substr(former.queue, length(former.queue) - length(CAST($1 AS text))) = '.' || CAST($1 AS text)`
+	_, err := tx.ExecContext(ctx, `UPDATE reject AS former SET queue = `+renamed+`, place = $2, stage = $3, onward = '' WHERE `+isOwn+`
+		AND NOT EXISTS (SELECT 1 FROM reject twin WHERE twin.queue = `+renamed+` AND twin.reject = former.reject)`, from, to, toStage)
+	// The account moves too, as ActiveMQ may not show all of the new queue.
+	// Where a twin has kept a row back it stays, so that both queues are checked.
+	const hasMoved = isOwn + ` AND NOT EXISTS (SELECT 1 FROM reject WHERE reject.queue = former.queue)`
+	if err == nil {
+		_, err = tx.ExecContext(ctx, `INSERT INTO reject_queue (queue, depth) SELECT `+renamed+`, former.depth FROM reject_queue former WHERE `+hasMoved+`
+			ON CONFLICT (queue) DO UPDATE SET depth = reject_queue.depth + excluded.depth`, from, to)
+	}
+	if err == nil {
+		_, err = tx.ExecContext(ctx, `DELETE FROM reject_queue AS former WHERE `+hasMoved, from)
+	}
 	return err
 }
 
