@@ -62,11 +62,14 @@ test:
 	go test -v -tags '$(TAGS)' $(TESTFLAGS) $(PACKAGES) 2>&1 | awk -f .ci/summarise-tests.awk
 	@[ -n '$(TAGS)' ] || { echo "Skipped too, not installed: libxml2's headers"; [ -z "$$HARVEST_TEST_NO_SKIP" ]; }
 
-# The linter's cache holds findings with their full paths, and reads those files
-# again to apply exclusions. Shared between checkouts, it reports false ones.
+# Both caches hold full paths of files that the linters read again: the linter's
+# in its findings, and Go's in the output of cgo. So neither may serve another
+# checkout, as Go's does under -trimpath.
+lint: export GOFLAGS := $(shell go env GOFLAGS) -trimpath=false
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint
 lint:
 	go vet -tags '$(TAGS)' $(PACKAGES)
-	GOLANGCI_LINT_CACHE='$(CURDIR)/.cache/lint' golangci-lint run --build-tags '$(TAGS)' $(PACKAGES)
+	golangci-lint run --build-tags '$(TAGS)' $(PACKAGES)
 
 bench:
 	go test -run '^$$' -bench . -timeout 1h ./bench/...
