@@ -62,10 +62,10 @@ test:
 	go test -v -tags '$(TAGS)' $(TESTFLAGS) $(PACKAGES) 2>&1 | awk -f .ci/summarise-tests.awk
 	@[ -n '$(TAGS)' ] || { echo "Skipped too, not installed: libxml2's headers"; [ -z "$$HARVEST_TEST_NO_SKIP" ]; }
 
-# Both caches hold full paths of files that the linters read again: the linter's
-# in its findings, and Go's in the output of cgo. So neither may serve another
-# checkout, as Go's does under -trimpath.
-lint: export GOFLAGS := $(shell go env GOFLAGS) -trimpath=false
+# Two caches hold full paths of files that the linters open again: their own, and
+# Go's for cgo, even under -trimpath. So neither may serve another checkout. The
+# compiler's -D does nothing here but key our packages, and no others, to this one.
+lint: export GOFLAGS += -gcflags=harvest/...=-D=$(firstword $(shell pwd | cksum))
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint
 lint:
 	go vet -tags '$(TAGS)' $(PACKAGES)
