@@ -27,21 +27,15 @@ func (r *Recorder) tidy(ctx context.Context, tx database.Tx, own *Run) (isDone b
 	return r.prune(ctx, tx)
 }
 
-// stateRetention gives lone stages, which all have the empty flow, the longest that any of them has asked for.
+// stateRetention speaks for own's flow or, as lone stages have none, for its job.
 func stateRetention(ctx context.Context, tx database.Tx, own *Run, keepFor int64) error {
-	const state = `INSERT INTO run_retention (flow, keep_for) VALUES ($1, $2) ON CONFLICT (flow) DO UPDATE SET keep_for = $2`
+	var jobs string
 	if own.Flow == "" {
 		job, _, _ := strings.Cut(own.Job, ":")
-		if _, err := tx.ExecContext(ctx, state, ":"+job, keepFor); err != nil {
-			return err
-		}
-		err := tx.QueryRowContext(ctx, `SELECT CASE WHEN min(keep_for) = 0 THEN 0 ELSE max(keep_for) END
-			FROM run_retention WHERE flow LIKE ':%'`).Scan(&keepFor)
-		if err != nil {
-			return err
-		}
+		jobs = job + ":" // So begin the jobs of its files.
 	}
-	_, err := tx.ExecContext(ctx, state, own.Flow, keepFor)
+	_, err := tx.ExecContext(ctx, `INSERT INTO run_retention (flow, jobs, keep_for) VALUES ($1, $2, $3)
+		ON CONFLICT (flow, jobs) DO UPDATE SET keep_for = $3`, own.Flow, jobs, keepFor)
 	return err
 }
 
@@ -124,7 +118,8 @@ func (r *Recorder) prune(ctx context.Context, tx database.Tx) (isDone bool, err 
 		expired = append(expired, []any{new(string)})
 		return rows.Scan(expired[len(expired)-1]...)
 	}, `SELECT run FROM run WHERE ended > 0 AND ended < $1
-		AND ended < $2 - (SELECT nullif(keep_for, 0) FROM run_retention WHERE run_retention.flow = run.flow) LIMIT $3`, at-shortest, at, pruneAtOnce)
+		AND ended < $2 - (SELECT nullif(keep_for, 0) FROM run_retention kept
+			WHERE kept.flow = run.flow AND kept.jobs = substr(run.job || ':', 1, length(kept.jobs))) LIMIT $3`, at-shortest, at, pruneAtOnce)
 	for _, table := range allTables {
 		if err == nil {
 			err = tx.Delete(ctx, &database.Table{Name: table.Name, Columns: table.Columns, KeyColumns: 1}, expired)

@@ -86,9 +86,12 @@ CREATE TABLE run_metric (
 );
 
 -- Flows that share a database each keep their runs for as long as they last said.
+-- So do lone stages, which have no flow: jobs is how the names of theirs begin.
 CREATE TABLE run_retention (
-    flow     text   NOT NULL PRIMARY KEY,
-    keep_for bigint NOT NULL
+    flow     text   NOT NULL,
+    jobs     text   NOT NULL,
+    keep_for bigint NOT NULL,
+    PRIMARY KEY (flow, jobs)
 );
 
 -- The OpenLineage events that wait for each destination, and who is sending them.

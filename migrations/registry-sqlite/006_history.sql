@@ -86,9 +86,12 @@ CREATE TABLE run_metric (
 ) WITHOUT ROWID;
 
 -- Flows that share a database each keep their runs for as long as they last said.
+-- So do lone stages, which have no flow: jobs is how the names of theirs begin.
 CREATE TABLE run_retention (
-    flow     TEXT    NOT NULL PRIMARY KEY,
-    keep_for INTEGER NOT NULL
+    flow     TEXT    NOT NULL,
+    jobs     TEXT    NOT NULL,
+    keep_for INTEGER NOT NULL,
+    PRIMARY KEY (flow, jobs)
 );
 
 -- The OpenLineage events that wait for each destination, and who is sending them.
