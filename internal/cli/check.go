@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +11,6 @@ import (
 	"harvest/internal/runner"
 	"harvest/internal/stores"
 	"harvest/internal/yamldoc"
-	"harvest/pkg/stage"
 )
 
 func (in *invocation) checkCommand() *cobra.Command {
@@ -53,18 +51,11 @@ func (in *invocation) printCheck(path string, stages []*runner.Stage, problems y
 
 // inspect lists all that is wrong with a plan, if the needed stages are to run here.
 func (in *invocation) inspect(ctx context.Context, plan *flow.Plan, needed []*runner.Stage) yamldoc.Problems {
-	env := in.silentEnv()
+	env := in.quietEnv()
 	problems := append(plan.Problems(needed), plan.OpenToRun(ctx, needed, env)...)
 	_ = runner.Close(needed) // They have done nothing that closing could lose.
 	if problems.Err() == nil {
 		problems = append(problems, plan.CheckLive(ctx, needed, env)...)
 	}
 	return problems
-}
-
-// silentEnv is for stages that are only checked. What opening has to say is logged when they open to run.
-func (in *invocation) silentEnv() stage.Env {
-	env := in.env()
-	env.Log = slog.New(slog.DiscardHandler)
-	return env
 }

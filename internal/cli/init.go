@@ -58,7 +58,7 @@ func (in *invocation) initCommand() *cobra.Command {
 
 // askProvider only warns of one that does not answer, as it may be down for now or reachable from elsewhere.
 func (in *invocation) askProvider(provider *starter.Provider) error {
-	env := in.silentEnv()
+	env := in.quietEnv()
 	env.Outages.Patience = operatorPatience
 	err := provider.Ask(in.intake, in.kinds, env)
 	if err == nil || errors.As(err, new(stage.UsageError)) || in.intake.Err() != nil {
@@ -72,7 +72,7 @@ func (in *invocation) askProvider(provider *starter.Provider) error {
 func (in *invocation) writeProject(project starter.Project) error {
 	files, err := project.Files()
 	if err == nil {
-		err = project.CheckIndex(in.intake, in.kinds, in.silentEnv())
+		err = project.CheckIndex(in.intake, in.kinds, in.quietEnv())
 	}
 	if err != nil {
 		return badUsage(err)

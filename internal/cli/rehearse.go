@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"log/slog"
 	"runtime"
 	"slices"
 
@@ -63,13 +62,4 @@ func (r reading) withOpened(stages []*runner.Stage, use func(operation, preview.
 	}
 	defer db.Close()
 	return use(op, preview.Flow{Name: r.plan.Name, Stages: stages, DB: db, Outages: op.outages})
-}
-
-// quietEnv keeps a stylesheet's messages about each record out of the way of a summary.
-func (in *invocation) quietEnv() stage.Env {
-	env := in.env()
-	if in.logLevel.Level() > slog.LevelDebug {
-		env.Log = slog.New(slog.DiscardHandler)
-	}
-	return env
 }

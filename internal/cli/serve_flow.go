@@ -99,7 +99,7 @@ func (f *servedFlow) reread(ctx context.Context) (reading, error) {
 	files := statesOf(append(slices.Collect(maps.Keys(f.files)), f.Path))
 	r, err := f.read(ctx)
 	if err == nil {
-		problems := slices.Concat(r.problems, r.plan.Problems(r.plan.Stages), r.plan.OpenToRun(ctx, r.plan.Stages, r.silentEnv()))
+		problems := slices.Concat(r.problems, r.plan.Problems(r.plan.Stages), r.plan.OpenToRun(ctx, r.plan.Stages, r.quietEnv()))
 		transforms := r.plan.WithRole(stage.RoleTransform)
 		paths := r.plan.Files(transforms)
 		for _, s := range transforms {

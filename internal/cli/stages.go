@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"slices"
 
 	"harvest/internal/runner"
@@ -56,6 +57,15 @@ func (in *invocation) runAndClose(ctx context.Context, shared *stores.Settings, 
 
 func (in *invocation) env() stage.Env {
 	return stage.Env{Log: in.log, Stdin: in.Stdin, Outages: outage.Policy{Patience: in.patience}}
+}
+
+// quietEnv is for stages that are only checked or rehearsed, whose log would bury the answer.
+func (in *invocation) quietEnv() stage.Env {
+	env := in.env()
+	if in.logLevel.Level() > slog.LevelDebug {
+		env.Log = slog.New(slog.DiscardHandler)
+	}
+	return env
 }
 
 func hasRole(stages []*runner.Stage, roles ...stage.Role) bool {

@@ -2,6 +2,7 @@ package starter
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -19,7 +20,8 @@ type Provider struct {
 	Prefix, Set    string
 	Name           string
 	HidesDeletions bool
-	Formats        []Format
+	// Formats are those on offer that Prefix allows.
+	Formats []Format
 }
 
 // NewProvider takes the address of a repository, or of one of its lists.
@@ -73,13 +75,13 @@ func (p *Provider) Ask(ctx context.Context, kinds []stage.Kind, env stage.Env) e
 			p.Name, p.HidesDeletions = answer.RepositoryName, answer.DeletedRecord == "no"
 		}
 	}
-	if p.Prefix != "" && len(p.Formats) > 0 && !slices.ContainsFunc(p.Formats, p.isAskedFor) {
-		return stage.UsageError{Err: fmt.Errorf("the repository does not offer the metadataPrefix %q; leave it out of the address", p.Prefix)}
+	if p.Prefix != "" && len(p.Formats) > 0 {
+		if p.Formats = slices.DeleteFunc(p.Formats, func(f Format) bool { return f.Prefix != p.Prefix }); len(p.Formats) == 0 {
+			return stage.UsageError{Err: fmt.Errorf("the repository does not offer the metadataPrefix %q; leave it out of the address", p.Prefix)}
+		}
 	}
 	return failure
 }
-
-func (p *Provider) isAskedFor(f Format) bool { return f.Prefix == p.Prefix }
 
 // IsPrivate reports whether the address has a login, or a query that may hold a key.
 func (p *Provider) IsPrivate() bool {
@@ -95,14 +97,9 @@ func (p *Provider) IsPrivate() bool {
 // chooseFormat returns no crosswalk if the provider has no format that is mapped.
 func (p *Provider) chooseFormat() (prefix, crosswalk string) {
 	offered := p.Formats
-	if p.Prefix != "" {
-		offered = []Format{{Prefix: p.Prefix}}
-		if i := slices.IndexFunc(p.Formats, p.isAskedFor); i >= 0 {
-			offered[0] = p.Formats[i]
-		}
-	}
 	if len(offered) == 0 {
-		return dublinCore.usualPrefix, dublinCore.crosswalk // The protocol requires it of every repository.
+		// The protocol requires Dublin Core of every repository.
+		offered = []Format{{Prefix: cmp.Or(p.Prefix, dublinCore.usualPrefix)}}
 	}
 	for _, m := range []mapped{dublinCore, marc} {
 		i := slices.IndexFunc(offered, func(f Format) bool { return f.Prefix == m.usualPrefix })

@@ -25,23 +25,24 @@ type Held struct {
 	Documents int64
 }
 
+const heldBySource = `SELECT source, sum(CASE WHEN filtered_parts < held_documents THEN filtered_parts ELSE held_documents END),
+	sum(held_documents) FROM record WHERE target = $1 AND clear_up <> 0 AND clear_up = $2`
+
 // Held lists the removals that wait in target, by source.
 func (w *Worker) Held(ctx context.Context, target Target) (held []Held, err error) {
 	err = w.Transact(ctx, func(tx database.Tx) error {
-		held, err = heldIn(ctx, tx, target)
+		held, err = selectHeld(ctx, tx, ``, target, clearUpHeld)
 		return err
 	})
 	return held, err
 }
 
-func heldIn(ctx context.Context, tx database.Tx, target Target) (held []Held, err error) {
+func selectHeld(ctx context.Context, tx database.Tx, condition string, args ...any) (held []Held, err error) {
 	err = tx.Each(ctx, func(rows *sql.Rows) error {
 		held = append(held, Held{})
 		last := &held[len(held)-1]
 		return rows.Scan(&last.Source, &last.Records, &last.Documents)
-	}, `SELECT source, sum(CASE WHEN filtered_parts < held_documents THEN filtered_parts ELSE held_documents END),
-		sum(held_documents) FROM record WHERE target = $1 AND clear_up <> 0 AND clear_up = $2
-		GROUP BY source ORDER BY source`, target, clearUpHeld)
+	}, heldBySource+condition+` GROUP BY source ORDER BY source`, args...)
 	return held, err
 }
 
@@ -51,9 +52,9 @@ func (w *Worker) Release(ctx context.Context, target Target, judged Held) (isRel
 		if err := excludeSteps(ctx, tx, target); err != nil {
 			return err
 		}
-		now, err := heldIn(ctx, tx, target)
+		now, err := selectHeld(ctx, tx, ` AND source = $3`, target, clearUpHeld, judged.Source)
 		if isReleased = err == nil && slices.Contains(now, judged); isReleased {
-			_, err = ConfirmEach(ctx, tx, target, judged.Source, func(string) {})
+			_, err = confirm(ctx, tx, target, judged.Source, func(string) {})
 		}
 		return err
 	})
@@ -92,6 +93,10 @@ func ConfirmEach(ctx context.Context, tx database.Tx, target Target, source stri
 	if err := excludeSteps(ctx, tx, target); err != nil {
 		return 0, err
 	}
+	return confirm(ctx, tx, target, source, visit)
+}
+
+func confirm(ctx context.Context, tx database.Tx, target Target, source string, visit func(id string)) (count int64, err error) {
 	err = tx.Each(ctx, func(rows *sql.Rows) error {
 		var id string
 		err := rows.Scan(&id)
