@@ -26,6 +26,9 @@ A list repeats its flag, and is separated by commas in the environment. So are n
 a flow. A *secret* can also be read from a file: add ~-file~ to its name. One marked *live* can
 [follow the live settings](how-to/live-settings.md#binding-a-setting).
 
+An empty variable counts as unset. An empty flag is [refused](how-to/operating.md#empty-values), unless it clears the
+default or the variable of a stage's setting.
+
 ## Process-wide
 
 These stand at the top level of a flow.

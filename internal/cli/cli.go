@@ -100,7 +100,10 @@ func execute(ctx context.Context, p Process, build func(*invocation) *cobra.Comm
 
 	// Whatever cobra refuses before a command starts is bad usage.
 	failureCode := ExitUsage
-	root.PersistentPreRun = func(*cobra.Command, []string) { failureCode = ExitFailed }
+	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
+		failureCode = ExitFailed
+		return badUsage(in.refuseEmpty(command, args))
+	}
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return ExitDone

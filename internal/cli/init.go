@@ -45,7 +45,7 @@ func (in *invocation) initCommand() *cobra.Command {
 			*given = arg
 		}
 		project.Dir = cmp.Or(project.Dir, ".")
-		if *address != "" || flags.Changed("oai-url") {
+		if *address != "" {
 			project.Provider = starter.NewProvider(*address)
 			if err := in.askProvider(project.Provider); err != nil {
 				return err

@@ -68,6 +68,7 @@ func (in *invocation) loneCommand(kind stage.Kind) *cobra.Command {
 		command.Use, command.Args = kind.Name+" "+strings.ToUpper(settings[argsSetting].Name)+"…", cobra.ArbitraryArgs
 	}
 	settings.AddFlags(command.Flags())
+	allowClearing(command, lone.Settings...)
 	java = javaloader.Declare(kind.Name, command.Flags())
 	return command
 }

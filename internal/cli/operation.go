@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"harvest/internal/stores"
 	"harvest/pkg/outage"
@@ -86,22 +84,4 @@ func (op operation) result(value any, text string) error {
 	}
 	_, err := fmt.Fprintln(op.Stdout, printable(text))
 	return err
-}
-
-// refuseEmpty keeps an unset shell variable from widening a command to everything.
-func refuseEmpty(command *cobra.Command, flags ...string) error {
-	for _, name := range flags {
-		flag := command.Flags().Lookup(name)
-		if flag == nil || !flag.Changed {
-			continue
-		}
-		values := []string{flag.Value.String()}
-		if list, isList := flag.Value.(pflag.SliceValue); isList {
-			values = list.GetSlice()
-		}
-		if len(values) == 0 || slices.Contains(values, "") {
-			return badUsage(fmt.Errorf("--%s is empty", name))
-		}
-	}
-	return nil
 }

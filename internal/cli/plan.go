@@ -14,9 +14,6 @@ import (
 
 // planRun reads a flow that is to use its stores, and lists what is wrong with those.
 func (in *invocation) planRun(shared *sharedSettings, command *cobra.Command, path string) (*flow.Plan, yamldoc.Problems, error) {
-	if err := refuseEmpty(command, "source", "only"); err != nil {
-		return nil, nil, err
-	}
 	read, err := in.resolve(shared, command, path)
 	if read == nil {
 		return nil, nil, errorInFile(err)

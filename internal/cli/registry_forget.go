@@ -34,9 +34,6 @@ func (in *invocation) registryForgetCommand() *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("id", "imported", "vanished")
 	command.MarkFlagsMutuallyExclusive("target", "vanished")
 	return in.keepUp(command, func(ctx context.Context, u *upkeep, _ []string) error {
-		if err := refuseEmpty(command, "source", "id", "target"); err != nil {
-			return err
-		}
 		return u.withRegistry(func() error {
 			targets, err := u.targets(ctx, *target)
 			switch {

@@ -46,7 +46,7 @@ func (u *upkeep) checkRename(kind, from, to string) error {
 	switch {
 	case kind != naming.KindSource && kind != naming.KindFlow && kind != naming.KindStage:
 		return fmt.Errorf("a source, a flow or a stage can be renamed, not %q", kind)
-	case from == to || from == "" || to == "":
+	case from == to:
 		return errors.New("give two different names")
 	case kind == naming.KindSource:
 		return (&record.Record{Lineage: record.Lineage{Source: to}}).Check()

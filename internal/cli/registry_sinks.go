@@ -41,6 +41,7 @@ func chooseSinks(command *cobra.Command, kinds []stage.Kind) *sinkChoice {
 			if choice.declaredBy[setting.Name]++; choice.declaredBy[setting.Name] == 1 {
 				config.Set{setting}.AddFlags(command.Flags())
 				command.Flags().Lookup(setting.Name).Hidden = true
+				allowClearing(command, setting)
 			}
 		}
 		choice.lone = append(choice.lone, s)

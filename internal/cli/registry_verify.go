@@ -25,9 +25,7 @@ func (in *invocation) registryVerifyCommand() *cobra.Command {
 	addYesFlag(command)
 	var choice *sinkChoice
 	in.keepUp(command, func(ctx context.Context, u *upkeep, _ []string) error {
-		if err := refuseEmpty(command, "source"); err != nil {
-			return err
-		} else if v.removesStrays && command.Flags().Changed("source") {
+		if v.removesStrays && command.Flags().Changed("source") {
 			return badUsage(errors.New("strays have no source; give --remove-strays without --source"))
 		}
 		return u.withSinks(ctx, choice, u.withRegistry, func(sinks []openSink) error {

@@ -48,8 +48,8 @@ func (in *invocation) removeCommand() *cobra.Command {
 			return u.withRegistry(func() error { return u.listWithdrawals(ctx) })
 		}
 		asked, err := r.withdrawals()
-		if err = errors.Join(badUsage(err), refuseEmpty(command, "source", "set")); err != nil {
-			return err
+		if err != nil {
+			return badUsage(err)
 		}
 		if r.restore {
 			return u.withRegistry(func() error { return u.restore(ctx, asked) })
@@ -62,8 +62,6 @@ func (in *invocation) removeCommand() *cobra.Command {
 
 func (r removal) withdrawals() (all []registry.Withdrawal, err error) {
 	switch {
-	case slices.Contains(r.ids, ""):
-		return nil, errors.New("--id is empty")
 	case r.source == "" && r.set == "" && len(r.ids) == 0:
 		return nil, errors.New("say what to remove: --source, --set or --id")
 	case r.set != "" && !slices.Equal(strings.Fields(r.set), []string{r.set}):

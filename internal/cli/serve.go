@@ -38,6 +38,7 @@ func (in *invocation) serveCommand() *cobra.Command {
 	var where listen.Settings
 	own := declareConsole(&where)
 	own.AddFlags(command.Flags())
+	allowEmpty(command, "listen") // It is how a service file does without the console.
 	shared := declareShared(command, stores.Defaults())
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		if err := errors.Join(own.FromEnvironment(in.Getenv), own.FromFlags(command.Flags(), nil)); err != nil {

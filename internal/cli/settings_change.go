@@ -140,6 +140,7 @@ func (in *invocation) settingsEditCommands() []*cobra.Command {
 	}
 	for _, command := range []*cobra.Command{set, remove} {
 		command.Flags().BoolVar(&isText, "text", false, "take even what looks like JSON, such as 2024, for text")
+		allowEmptyValues(command, 1)
 	}
 	under := put.Flags().String("path", "", "where it goes; the keys are paths from there")
 	isLiteral := put.Flags().Bool("literal", false, "the keys are not paths, as in a lookup table")

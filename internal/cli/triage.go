@@ -35,9 +35,6 @@ func (in *invocation) onRejects(command *cobra.Command, which int, do func(t *tr
 	flags.StringVar(&t.selection.ID, "id", "", "just those of the record with this id")
 	return in.operate(command, func(ctx context.Context, op operation, args []string) error {
 		t.operation = op
-		if err := refuseEmpty(command, "source", "cause", "id"); err != nil {
-			return err
-		}
 		what := ""
 		if which < len(args) {
 			if what = args[which]; what == "" {

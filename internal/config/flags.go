@@ -16,6 +16,9 @@ type flagValue struct {
 func (f *flagValue) String() string { return f.setting.Default }
 func (f *flagValue) Type() string   { return f.setting.Type() }
 
+// GetSlice returns what was given, as it does for the lists of pflag.
+func (f *flagValue) GetSlice() []string { return f.values }
+
 func (f *flagValue) Set(value string) error {
 	if kind := f.Type(); kind != TypeList && kind != TypeMap {
 		f.values = nil
