@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"harvest/internal/batch"
-	"harvest/internal/flow"
 	"harvest/internal/naming"
 	"harvest/pkg/queue"
 	"harvest/pkg/record"
@@ -74,30 +73,38 @@ func (u *upkeep) renamer(ctx context.Context, broker queue.Broker) naming.Rename
 
 func (u *upkeep) rename(ctx context.Context, broker queue.Broker, kind, from, to string) error {
 	r := u.renamer(ctx, broker)
+	flows, err := u.flowsConcerned(ctx, r.Stores, kind, from, to)
+	if err != nil {
+		return err
+	}
+	release, err := u.lockFlows(ctx, flows)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if kind == naming.KindSource {
+		return r.RenameSource(ctx, from, to)
+	}
 	if u.hasFlow() {
-		release, err := u.lockFlow(ctx, u.flow.Dir, u.flow.Name)
-		if err != nil {
-			return err
-		}
-		defer release()
 		if r.Kept, err = u.statedSources(); err != nil {
 			return badUsage(err)
 		}
 	}
-	switch kind {
-	case naming.KindSource:
-		return r.RenameSource(ctx, from, to)
-	case naming.KindStage:
+	if kind == naming.KindStage {
 		return r.RenameStage(ctx, u.flow.Name, from, to)
 	}
-	if here := cmp.Or(u.flow, &flow.Flow{}); here.Name != from {
-		release, err := u.lockFlow(ctx, here.Dir, from)
-		if err != nil {
-			return err
-		}
-		defer release()
-	}
 	return r.RenameFlow(ctx, from, to)
+}
+
+// flowsConcerned goes by both names, since the new one may be in use.
+func (u *upkeep) flowsConcerned(ctx context.Context, held naming.Stores, kind, from, to string) ([]string, error) {
+	switch kind {
+	case naming.KindSource:
+		return held.FlowsOfSources(ctx, from, to)
+	case naming.KindStage:
+		return held.FlowsOfPlaces(ctx, u.flow.Name+"."+from, u.flow.Name+"."+to)
+	}
+	return held.FlowsOfPlaces(ctx, from, to)
 }
 
 func (u *upkeep) statedSources() (names []string, err error) {

@@ -71,9 +71,14 @@ func (in *invocation) whileLocked(shared *stores.Settings, flowDir string, claim
 	return err
 }
 
-// lockFlow keeps runs out while what is stored for a flow is changed.
-func (u *upkeep) lockFlow(ctx context.Context, dir, name string) (release func(), err error) {
-	return lockPlace(dir, u.stores, u.db).Take(ctx, []flowlock.Claim{{Name: name}}, func(cause error) {
-		u.log.Warn("a run has started meanwhile", "cause", cause)
-	})
+// lockFlows keeps runs out while what is stored for these flows is changed.
+func (u *upkeep) lockFlows(ctx context.Context, names []string) (release func(), err error) {
+	claims := make([]flowlock.Claim, len(names))
+	for i, name := range names {
+		claims[i].Name = name
+	}
+	// The flows may be in any folder, but each run also has a lock at its database.
+	place := lockPlace("", u.stores, u.db)
+	place.Dir = ""
+	return place.Take(ctx, claims, func(cause error) { u.log.Warn("a run has started meanwhile", "cause", cause) })
 }

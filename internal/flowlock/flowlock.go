@@ -3,6 +3,7 @@
 package flowlock
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ type Claim struct {
 
 // Place is where the processes that might run a flow meet.
 type Place struct {
-	// Dir is the flow's folder for Harvest's own files.
+	// Dir is the flow's folder for Harvest's own files, or empty to meet only at the database.
 	Dir string
 	// File is the SQLite database, if that is what the flow has.
 	File string
@@ -76,10 +77,14 @@ func (p Place) Take(ctx context.Context, claims []Claim, lost func(error)) (rele
 }
 
 // files includes one beside a SQLite database, which copies of the flow in other folders may share.
-func (p Place) files(name string) []string {
-	files := []string{filepath.Join(p.Dir, name+".lock")}
+func (p Place) files(name string) (files []string) {
+	if p.Dir != "" {
+		files = append(files, filepath.Join(p.Dir, name+".lock"))
+	}
 	if p.File != "" {
-		files = append(files, filepath.Join(p.File+"-flows", name+".lock"))
+		// Some may know it by a link. One that is yet to be made has no other name.
+		target, _ := filepath.EvalSymlinks(p.File)
+		files = append(files, filepath.Join(cmp.Or(target, p.File)+"-flows", name+".lock"))
 	}
 	return files
 }
