@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"harvest/internal/config"
@@ -22,5 +23,22 @@ func TestTextsHaveNoCredentials(t *testing.T) {
 	}
 	if s.Files[0] == want[0] {
 		t.Error("the setting itself has lost its credentials")
+	}
+}
+
+func TestParametersAreHiddenByTheWordsOfTheirNames(t *testing.T) {
+	for want, names := range map[string]string{
+		"hidden": `api_key_prod token_orcid app_key client-key license_key wskey db_pass auth bearer key apiKeyProd APIKeyProd
+			APIKEY orcidTokenV2 accesstoken clientsecret dbpassword PASSword passwordprod basicAuth oauth db.pw api_keys
+			sort-key-token Set-Cookie credentials`,
+		"value": `author authority authorName keyword keywords keyWords tokenize passage secretary bypass
+			sort-key sortKey sortkey SORT_KEY titleSortKey cite-key`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			got := config.Declare(&settings{Params: map[string]string{name: "value"}}).Texts()["param"]
+			if !slices.Equal(got, []string{name + "=" + want}) {
+				t.Errorf("got %q, want it to end in %s", got, want)
+			}
+		}
 	}
 }

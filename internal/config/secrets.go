@@ -3,15 +3,12 @@ package config
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"harvest/internal/redact"
 )
 
 // Secrets lists the values of the secret settings, for what must be sure to leave them out.
@@ -62,18 +59,6 @@ func (set Set) SecretFiles() (paths []string) {
 		}
 	}
 	return paths
-}
-
-var keyInPair = regexp.MustCompile(`(?is)^([^=]*(?:authorization|cookie|(?:api|access|subscription|secret|private)[-_]?key|` +
-	`token|secret|passw(?:or)?d|passphrase|pwd|credentials?)[-_]?\d*=).+`)
-
-// withoutCredentials blanks out those that people put in a setting that is no
-// secret: in an address, or as a parameter.
-func withoutCredentials(value string, isPair bool) string {
-	if isPair {
-		value = keyInPair.ReplaceAllString(value, "${1}"+redact.Hidden)
-	}
-	return redact.Values(value)
 }
 
 // ReachesOut reports whether the settings are for calling a service or running
