@@ -3,6 +3,7 @@ package elastic
 import (
 	"bytes"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -86,6 +87,31 @@ func TestFailedRequestIsAnOutage(t *testing.T) {
 			_ = d.Fail(d.Add("a", `{"s":"`+strings.Repeat("x", 2*esclient.LargeBytes)+`"}`))
 			if target, err := d.Sink.Target(t.Context()); err == nil {
 				t.Errorf("Target gave %+v", target)
+			}
+		})
+	}
+}
+
+func TestOnlyAPathThatTheServerDoesNotKnowHalts(t *testing.T) {
+	const noHandler = `{"error":"no handler found for uri [/books/i/_settings] and method [GET]"}`
+	for name, test := range map[string]struct {
+		path   string
+		status int
+		body   string
+		halts  bool
+	}{
+		"a wrong path":    {"/books", 400, noHandler, true},
+		"no path to mend": {"", 400, noHandler, false},
+		"another refusal": {"/books", 400, `{"error":"no"}`, false},
+		"another status":  {"/books", 502, noHandler, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := openAt(t, serve(t, answer(test.status, test.body))+test.path).Sink.Target(t.Context())
+			if err == nil || errors.As(err, new(stage.HaltError)) != test.halts {
+				t.Fatalf("got %#v, want an error that halts: %t", err, test.halts)
+			}
+			if test.halts && !strings.Contains(err.Error(), "does not know the path in es-url") {
+				t.Errorf("it does not say what to mend: %v", err)
 			}
 		})
 	}
