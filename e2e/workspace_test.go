@@ -60,6 +60,7 @@ func (w *workspace) with(env ...string) *workspace {
 }
 
 func (w *workspace) write(name, content string) {
+	w.check(os.MkdirAll(filepath.Dir(w.path(name)), 0o777))
 	w.check(os.WriteFile(w.path(name), []byte(content), 0o666))
 }
 

@@ -218,10 +218,7 @@ func (s Stores) hasSource(ctx context.Context, source string) (has bool, err err
 
 // queuesOf lists a stage's input and error queues that are not empty. stage may be a wildcard.
 func (s Stores) queuesOf(flow, stage string) (queues []queue.Info, err error) {
-	input := queue.InFlow("*", flow, stage)
-	// queue.Errors takes no pattern.
-	rejects := queue.Name("error", "*", flow, stage)
-	for _, pattern := range []string{input, rejects} {
+	for _, pattern := range (place{flow, stage}).queues() {
 		found, err := s.Queues(pattern)
 		if err != nil {
 			return nil, err

@@ -170,10 +170,15 @@ type place struct{ flow, stage string }
 
 func (p place) String() string { return qualified(p.flow, p.stage) }
 
+// queues has patterns for the stage's input and its rejects. queue.Errors takes no pattern.
+func (p place) queues() []string {
+	return []string{queue.InFlow("*", p.flow, p.stage), queue.Name("error", "*", p.flow, p.stage)}
+}
+
 // rename respells the name of a queue of from.
 func (p place) rename(name string, from place) string {
-	if start, isOwn := strings.CutSuffix(name, "."+from.String()); isOwn {
-		return start + "." + p.String()
+	if slices.ContainsFunc(from.queues(), func(pattern string) bool { return queue.Match(pattern, name) }) {
+		return strings.TrimSuffix(name, from.String()) + p.String()
 	}
 	return name
 }
@@ -191,7 +196,9 @@ func (r Renamer) moveStage(ctx context.Context, from, to place) error {
 			return err
 		}
 	}
-	err = r.DB.Overhaul(ctx, func(tx database.Tx) error { return rejects.RenameStage(ctx, tx, from.String(), to.String(), to.stage) })
+	err = r.DB.Overhaul(ctx, func(tx database.Tx) error {
+		return rejects.RenameStage(ctx, tx, func(name string) string { return to.rename(name, from) }, to.String(), to.stage)
+	})
 	if err != nil {
 		return err
 	}

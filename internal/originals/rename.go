@@ -73,7 +73,8 @@ func (f Feed) drop(ctx context.Context, tx database.Tx) error {
 	return execAll(ctx, tx, []any{f.id},
 		`DELETE FROM original_block WHERE pack IN (SELECT pack FROM original_pack WHERE feed = $1)`,
 		`DELETE FROM original_pack WHERE feed = $1`, `DELETE FROM original WHERE feed = $1`,
-		`DELETE FROM listing WHERE feed = $1`, `DELETE FROM held_id WHERE feed = $1`, `DELETE FROM feed WHERE feed = $1`)
+		`DELETE FROM listing WHERE feed = $1`, `DELETE FROM held_id WHERE feed = $1`,
+		`DELETE FROM unsent WHERE feed = $1`, `DELETE FROM feed WHERE feed = $1`)
 }
 
 // move renames f, or merges it into the feed that has those names. Of two
@@ -89,6 +90,7 @@ func (f Feed) move(ctx context.Context, tx database.Tx, reader, source string) e
 		`DELETE FROM original WHERE feed = $2 AND as_of < (SELECT as_of FROM original o WHERE o.feed = $1 AND o.origin = original.origin)`,
 		`UPDATE original SET feed = $2 WHERE feed = $1 AND NOT EXISTS (SELECT 1 FROM original o WHERE o.feed = $2 AND o.origin = original.origin)`,
 		`UPDATE listing SET feed = $2 WHERE feed = $1 AND NOT EXISTS (SELECT 1 FROM listing l WHERE l.feed = $2 AND l.name = listing.name)`,
+		`UPDATE unsent SET feed = $2 WHERE feed = $1`,
 		// The heir's validators may be for a copy that has just lost.
 		`UPDATE web_page SET edition = 0 WHERE feed = $2 AND url IN (SELECT url FROM web_page WHERE feed = $1)`,
 		`UPDATE web_page SET feed = $2, pass = 0, edition = 0

@@ -99,13 +99,11 @@ func (d Desk) sendAsSource(ctx context.Context, key rowKey, r *record.Record) (o
 		return nil, err
 	}
 	defer store.Close()
-	if err := store.AdmitMended(ctx, reader, way.Listing, r); err != nil {
+	if err := store.AdmitMended(ctx, originals.Mended{Record: r, Reader: reader, Listing: way.Listing, IsInFlow: way.Exits == nil}); err != nil {
 		return nil, err
 	}
 	for _, exit := range way.Exits {
-		sent := new(*r)
-		sent.Part = exit.Branch
-		outputs = append(outputs, queue.Message{Queue: exit.Queue, Record: sent})
+		outputs = append(outputs, queue.Message{Queue: exit, Record: r})
 	}
 	return outputs, nil
 }

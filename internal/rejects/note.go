@@ -23,8 +23,10 @@ type Batch struct {
 	Handled []Handled
 	// Rejected are the messages for the error queues.
 	Rejected []queue.Message
-	// Exits are where a source's records go, since its rejects came from no queue.
-	Exits []Exit
+	// IsOfSource says that the rejects came from no queue.
+	IsOfSource bool
+	// Exits are the queues that a lone source writes. Those of a flow's source may change.
+	Exits []string
 	// Listings names the listing that a source read each reject through.
 	Listings map[Whence]string
 	// Began is a stamp from the start of a source's run.
@@ -44,16 +46,10 @@ type Handled struct {
 	Errors string
 }
 
-// Exit is a queue that a source writes, and what goes before each part there.
-type Exit struct {
-	Queue  string      `json:"queue"`
-	Branch record.Part `json:"branch,omitempty"`
-}
-
 // onward is what it takes to send a source's reject as the source would have.
 type onward struct {
-	Exits   []Exit `json:"exits"`
-	Listing string `json:"listing,omitempty"`
+	Exits   []string `json:"exits,omitempty"`
+	Listing string   `json:"listing,omitempty"`
 }
 
 // Note indexes a batch, before it is committed to the queues. It returns the
@@ -70,7 +66,7 @@ func Note(ctx context.Context, session *database.Session, b Batch) (queues []str
 	now := time.Now()
 	for i, m := range b.Rejected {
 		rows[i] = rowOf(m, b.Place, now)
-		if added[m.Queue]++; len(b.Exits) > 0 {
+		if added[m.Queue]++; b.IsOfSource {
 			text, _ := json.Marshal(onward{b.Exits, b.Listings[WhenceOf(m.Record)]}) // Strings cannot fail.
 			rows[i].onward = string(text)
 		}
@@ -78,7 +74,7 @@ func Note(ctx context.Context, session *database.Session, b Batch) (queues []str
 	err = change(ctx, session, func(tx database.Tx, stamp int64) error {
 		for i, m := range b.Rejected {
 			// What a source read last is newest, though it gives no version to a reject.
-			if len(b.Exits) > 0 && m.Record.Version.IsZero() {
+			if b.IsOfSource && m.Record.Version.IsZero() {
 				rows[i].version = record.Version{AsOf: stamp}
 			}
 		}

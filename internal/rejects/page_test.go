@@ -56,7 +56,7 @@ func TestCountsAndPagesFollowEveryChange(t *testing.T) {
 	f.rejectAsSource(night("empty", "torn", "blank")...)
 	f.wantCountsAndPagesTrue(30)
 	again := night("empty", "torn", "smudged")
-	_, err := Note(f.Context(), f.Session, Batch{Place: "dump", Rejected: again, Exits: []Exit{{Queue: "rmap.harvest.xml.a"}}, Began: time.Now().UnixMicro()})
+	_, err := Note(f.Context(), f.Session, Batch{Place: "dump", Rejected: again, IsOfSource: true, Began: time.Now().UnixMicro()})
 	f.check(errors.Join(err, f.Broker.Send(f.Context(), again)))
 	f.wantCountsAndPagesTrue(30)
 	_, err = f.Discard(f.Context(), Selection{Key: keyOfCause("torn")})

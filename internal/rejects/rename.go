@@ -2,23 +2,37 @@ package rejects
 
 import (
 	"context"
+	"database/sql"
 
 	"harvest/pkg/database"
 	"harvest/pkg/queue"
 	"harvest/pkg/record"
 )
 
-// RenameStage follows a stage, called flow.stage, whose error queues are being moved.
-func RenameStage(ctx context.Context, tx database.Tx, from, to, toStage string) error {
-	const renamed = `substr(former.queue, 1, length(former.queue) - length(CAST($1 AS text))) || CAST($2 AS text)`
-	const isOwn = `substr(former.queue, length(former.queue) - length(CAST($1 AS text))) = '.' || CAST($1 AS text)`
-	_, err := tx.ExecContext(ctx, `UPDATE reject AS former SET queue = `+renamed+`, place = $2, stage = $3, onward = '' WHERE `+isOwn+`
-		AND NOT EXISTS (SELECT 1 FROM reject twin WHERE twin.queue = `+renamed+` AND twin.reject = former.reject)`, from, to, toStage)
+// RenameStage follows a stage whose error queues are being moved. It is now
+// called place, that is flow.stage. renamed leaves the names of other queues as they are.
+func RenameStage(ctx context.Context, tx database.Tx, renamed func(queue string) string, place, stage string) error {
+	var queues []string
+	err := tx.Each(ctx, func(rows *sql.Rows) error {
+		queues = append(queues, "")
+		return rows.Scan(&queues[len(queues)-1])
+	}, `SELECT queue FROM reject_queue UNION SELECT queue FROM reject`)
+	for i := 0; i < len(queues) && err == nil; i++ {
+		if to := renamed(queues[i]); to != queues[i] {
+			err = renameQueue(ctx, tx, queues[i], to, place, stage)
+		}
+	}
+	return err
+}
+
+func renameQueue(ctx context.Context, tx database.Tx, from, to, place, stage string) error {
+	_, err := tx.ExecContext(ctx, `UPDATE reject AS former SET queue = $2, place = $3, stage = $4 WHERE queue = $1
+		AND NOT EXISTS (SELECT 1 FROM reject twin WHERE twin.queue = $2 AND twin.reject = former.reject)`, from, to, place, stage)
 	// The account moves too, as ActiveMQ may not show all of the new queue.
 	// Where a twin has kept a row back it stays, so that both queues are checked.
-	const hasMoved = isOwn + ` AND NOT EXISTS (SELECT 1 FROM reject WHERE reject.queue = former.queue)`
+	const hasMoved = `former.queue = $1 AND NOT EXISTS (SELECT 1 FROM reject WHERE reject.queue = $1)`
 	if err == nil {
-		_, err = tx.ExecContext(ctx, `INSERT INTO reject_queue (queue, depth) SELECT `+renamed+`, former.depth FROM reject_queue former WHERE `+hasMoved+`
+		_, err = tx.ExecContext(ctx, `INSERT INTO reject_queue (queue, depth) SELECT CAST($2 AS text), former.depth FROM reject_queue former WHERE `+hasMoved+`
 			ON CONFLICT (queue) DO UPDATE SET depth = reject_queue.depth + excluded.depth`, from, to)
 	}
 	if err == nil {

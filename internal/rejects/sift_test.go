@@ -48,7 +48,7 @@ func emptyEntry(source, cause string, version record.Version) queue.Message {
 }
 
 func (f fixture) rejectAsSource(messages ...queue.Message) {
-	_, err := Note(f.Context(), f.Session, Batch{Place: "dump", Rejected: messages, Exits: []Exit{{Queue: "rmap.harvest.xml.a"}}})
+	_, err := Note(f.Context(), f.Session, Batch{Place: "dump", Rejected: messages, IsOfSource: true})
 	f.check(errors.Join(err, f.Broker.Send(f.Context(), messages)))
 }
 

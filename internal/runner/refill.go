@@ -30,7 +30,7 @@ func (o *sourceOutput) readAndRefill(source stage.Source) error {
 	switch {
 	case !o.Source.KeepOriginals:
 		if err = o.refill(o.forgetPositions); err == nil {
-			err = o.read(source)
+			err = o.readWhileRefilling(source)
 		}
 	case o.refillsMeanwhile():
 		if err = o.refill(o.resend); err == nil {
@@ -59,6 +59,9 @@ const refillEvery = time.Second
 // readWhileRefilling is for a source that has no next run to catch up in. An
 // original that is sent again keeps its age, so it cannot undo a newer one.
 func (o *sourceOutput) readWhileRefilling(source stage.Source) error {
+	if !o.Wiring.StaysUp {
+		return o.read(source)
+	}
 	group, healthy := errgroup.WithContext(o.intake)
 	reading, endReading := context.WithCancel(healthy)
 	group.Go(func() error {
@@ -69,7 +72,7 @@ func (o *sourceOutput) readWhileRefilling(source stage.Source) error {
 	return group.Wait()
 }
 
-// refillUntil keeps looking for changes downstream.
+// refillUntil keeps looking for changes downstream, and for mended records.
 func (o *sourceOutput) refillUntil(ctx context.Context, isOver func() bool) error {
 	for tick := time.Tick(refillEvery); !o.isPartlyChosen() && !isOver(); {
 		select {
@@ -77,7 +80,11 @@ func (o *sourceOutput) refillUntil(ctx context.Context, isOver func() bool) erro
 			return nil
 		case <-tick:
 		}
-		if err := o.refillFrom(0, o.resend); err != nil {
+		err := o.sendMended()
+		if err == nil && o.Source.KeepOriginals {
+			err = o.refillFrom(0, o.resend)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -91,10 +98,14 @@ func (o *sourceOutput) refill(send func(before int64) error) error {
 			return err
 		}
 	}
+	var forced int64
 	if o.Reprocess || o.Source.Force {
-		return o.refillFrom(o.began, send)
+		forced = o.began
 	}
-	return o.refillFrom(0, send)
+	if err := o.refillFrom(forced, send); err != nil {
+		return err
+	}
+	return o.sendMended()
 }
 
 // refillFrom sends what is older than forced too.

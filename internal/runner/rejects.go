@@ -72,10 +72,10 @@ func (r *run) rejectsFound(items []found, s settlement) rejects.Batch {
 		}
 	}
 	batch := r.rejectsOf(sent, s)
-	if batch.Listings = listings; len(s.rejected) > 0 {
+	if batch.IsOfSource, batch.Listings = true, listings; len(s.rejected) > 0 && !r.isInFlow() {
 		for _, edge := range r.route(s.rejected[0].Record.Source).Edges {
 			if edge.Output == "" && !edge.Hollow {
-				batch.Exits = append(batch.Exits, rejects.Exit{Queue: edge.Queue, Branch: edge.Branch})
+				batch.Exits = append(batch.Exits, edge.Queue)
 			}
 		}
 	}

@@ -21,6 +21,13 @@ CREATE TABLE held_id (
     PRIMARY KEY (feed, list, origin)
 );
 
+CREATE TABLE unsent (
+    feed   bigint NOT NULL,
+    as_of  bigint NOT NULL,
+    origin text   NOT NULL COLLATE "C",
+    PRIMARY KEY (feed, as_of)
+);
+
 CREATE TABLE listing (
     feed     bigint NOT NULL,
     name     text   NOT NULL COLLATE "C",

@@ -21,6 +21,13 @@ CREATE TABLE held_id (
     PRIMARY KEY (feed, list, origin)
 ) WITHOUT ROWID;
 
+CREATE TABLE unsent (
+    feed   INTEGER NOT NULL,
+    as_of  INTEGER NOT NULL,
+    origin TEXT    NOT NULL,
+    PRIMARY KEY (feed, as_of)
+) WITHOUT ROWID;
+
 CREATE TABLE listing (
     feed     INTEGER NOT NULL,
     name     TEXT    NOT NULL,

@@ -1,0 +1,42 @@
+package runner
+
+import (
+	"context"
+	"slices"
+
+	"harvest/internal/originals"
+	"harvest/pkg/record"
+)
+
+// sendMended sends the source's rejects that have been corrected and put back.
+func (o *sourceOutput) sendMended() error {
+	if !o.isInFlow() || o.isTrial() {
+		return nil
+	}
+	var waiting []originals.Unsent
+	err := o.retry(func(ctx context.Context) (err error) {
+		waiting, err = o.originals.Unsent(ctx, o.reader())
+		return err
+	})
+	waiting = slices.DeleteFunc(waiting, func(u originals.Unsent) bool { return !o.wants(u.Feed.Source) })
+	if err != nil || len(waiting) == 0 {
+		return err
+	}
+	for _, unsent := range waiting {
+		var mended *record.Record
+		err := o.retry(func(ctx context.Context) (err error) {
+			mended, err = o.originals.ReadUnsent(ctx, unsent)
+			return err
+		})
+		if err == nil && mended != nil {
+			err = o.sendStored([]*record.Record{mended})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := o.Flush(); err != nil {
+		return err
+	}
+	return o.retry(func(ctx context.Context) error { return o.originals.NoteSent(ctx, waiting) })
+}
