@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"harvest/internal/audit"
+	"harvest/internal/originals"
 	"harvest/internal/stores"
 	"harvest/internal/transfer"
 	"harvest/pkg/database"
@@ -95,11 +96,11 @@ func (u *upkeep) importFrom(ctx context.Context, from string, i importing) error
 
 func (u *upkeep) importExport(ctx context.Context, in io.Reader) error {
 	return u.withAnyRegistry(func() error {
-		rows, err := transfer.Import(ctx, u.db, in)
+		rows, err := transfer.Import(ctx, u.db, in, originals.DoubtDelivery)
 		if err != nil {
 			return err
 		}
-		return u.result(map[string]any{"rows": rows}, fmt.Sprintf("Imported %s.", plural(rows, "row")))
+		return u.result(map[string]any{"rows": rows}, fmt.Sprintf("Imported %s. Each flow will send its originals through again, as an export lacks what was queued.", plural(rows, "row")))
 	})
 }
 

@@ -88,5 +88,13 @@ func (n *node) pruneRepairs() {
 		reader := e.reader
 		e.Rejoins = e.Rejoins || reader.in.repairs != nil && reader.Kind.Role == stage.RoleTransform && reader.queueDest == "" &&
 			!slices.ContainsFunc(reader.edges, func(next *edge) bool { return !next.Rejoins })
+		if !e.Rejoins || reader.in.repairs == nil {
+			continue
+		}
+		for _, repair := range append(slices.Clone(reader.Wiring.Spared), reader.Stage) {
+			if !slices.Contains(n.Wiring.Spared, repair) {
+				n.Wiring.Spared = append(n.Wiring.Spared, repair)
+			}
+		}
 	}
 }

@@ -38,7 +38,7 @@ type Fixes map[Ticket]func() ([]byte, error)
 func (d Desk) PutBack(ctx context.Context, fixes Fixes) (refused map[Ticket]error, err error) {
 	refused, queues := make(map[Ticket]error), make(map[string]bool)
 	for ticket := range fixes {
-		refused[ticket] = fmt.Errorf("it is not in %s any more, or a newer version has come", ticket.Queue)
+		refused[ticket] = fmt.Errorf("it is not in %s any more: it has been dealt with, a newer version has come, or its stage has a new name", ticket.Queue)
 		queues[ticket.Queue] = true
 	}
 	for name := range queues {

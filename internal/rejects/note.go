@@ -19,6 +19,8 @@ type Batch struct {
 	// For a source it is the reader of its originals. If it is empty, an input
 	// supersedes rejects only in its own error queue.
 	Place string
+	// Spared are the places of repairs for which this stage's inputs count as their own.
+	Spared []string
 	// Handled lists the stage's inputs, whatever became of them.
 	Handled []Handled
 	// Rejected are the messages for the error queues.
@@ -32,6 +34,8 @@ type Batch struct {
 	// Began is a stamp from the start of a source's run.
 	Began int64
 }
+
+func (b Batch) places() []string { return append([]string{b.Place}, b.Spared...) }
 
 // Whence is a record's id, and the file or address that a source read it from.
 type Whence struct{ id, input string }
@@ -115,11 +119,16 @@ func mayConcern(ctx context.Context, tx database.Tx, b Batch) ([]Handled, error)
 		count++
 		return err
 	}
-	err := tx.Each(ctx, add, `SELECT origin_key FROM reject WHERE superseded = 0 AND place IN ($1, '') LIMIT $2`, b.Place, fewRejects)
-	if err != nil || count == 0 {
-		return nil, err
+	places := append(b.places(), "")
+	for _, place := range places {
+		if err := tx.Each(ctx, add, `SELECT origin_key FROM reject WHERE superseded = 0 AND place = $1 LIMIT $2`, place, fewRejects); err != nil {
+			return nil, err
+		}
 	}
-	if count == fewRejects {
+	if count == 0 {
+		return nil, nil
+	}
+	if count >= fewRejects {
 		keys := make([][]any, len(b.Handled))
 		for i, h := range b.Handled {
 			keys[i] = []any{new(originKeyOf(h.Record))}
@@ -129,7 +138,7 @@ func mayConcern(ctx context.Context, tx database.Tx, b Batch) ([]Handled, error)
 			return nil, err
 		}
 		for _, r := range found {
-			origins[r.originKey] = origins[r.originKey] || r.superseded == 0 && (r.place == b.Place || r.place == "")
+			origins[r.originKey] = origins[r.originKey] || r.superseded == 0 && slices.Contains(places, r.place)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(b.Handled), func(h Handled) bool { return !origins[originKeyOf(h.Record)] }), nil
@@ -140,7 +149,9 @@ func index(ctx context.Context, tx database.Tx, b Batch, rows []*row) (queues []
 	newest, origins := make(sightings), make(map[string][]any)
 	for _, h := range b.Handled {
 		origin := originKeyOf(h.Record)
-		newest.add(scope{origin: origin}, sighting{text(h.Record.Source), b.Place, h.Errors, h.Record.Version})
+		for _, place := range b.places() {
+			newest.add(scope{origin: origin}, sighting{text(h.Record.Source), place, h.Errors, h.Record.Version})
+		}
 		origins[origin] = []any{&origin}
 	}
 	for _, r := range rows {

@@ -53,6 +53,9 @@ func (r *run) rejectsOf(inputs []queue.Message, s settlement) rejects.Batch {
 	if batch.Place == "" && r.Kind.Role != stage.RoleTransform {
 		batch.Place = r.Name + ":" + r.Wiring.Input
 	}
+	for _, repair := range r.Wiring.Spared {
+		batch.Spared = append(batch.Spared, repair.reader())
+	}
 	for i, m := range inputs {
 		batch.Handled[i] = rejects.Handled{Record: m.Record, Errors: r.route(m.Queue).Errors}
 	}

@@ -28,6 +28,8 @@ type Wiring struct {
 	Sources []string
 	// Owners is Sources, but with each aggregating stage in place of those that it reads.
 	Owners []string
+	// Spared lists the repairs downstream that hear nothing of the records that this stage accepts.
+	Spared []*Stage
 	// Sinks lists all of the flow's, whether or not they run in this process.
 	Sinks []*Stage
 	// Dir is the folder of the file that declares the stage.

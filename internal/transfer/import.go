@@ -25,8 +25,8 @@ var (
 )
 
 // Import fills an empty database from an export, wholly or not at all, and
-// returns its number of rows.
-func Import(ctx context.Context, db *database.DB, in io.Reader) (count int64, err error) {
+// returns its number of rows. adjust is part of the same transaction.
+func Import(ctx context.Context, db *database.DB, in io.Reader, adjust ...func(context.Context, database.Tx) error) (count int64, err error) {
 	s, err := readSchema(ctx)
 	if err != nil {
 		return 0, err
@@ -43,6 +43,9 @@ func Import(ctx context.Context, db *database.DB, in io.Reader) (count int64, er
 	var failure error
 	err = db.Overhaul(ctx, func(tx database.Tx) error {
 		failure = r.fill(ctx, tx, s)
+		for i := 0; i < len(adjust) && failure == nil; i++ {
+			failure = adjust[i](ctx, tx)
+		}
 		return failure
 	})
 	return r.rows, cmp.Or(failure, err)
