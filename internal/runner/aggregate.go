@@ -24,7 +24,8 @@ type aggregating struct {
 	*run
 	aggregator stage.Aggregator
 	// changed is the stamp of the last change to its recipe, in a flow.
-	changed int64
+	changed   int64
+	strangers strangerFilter
 }
 
 func (r *run) runAggregator(ctx context.Context, aggregator stage.Aggregator) (err error) {
@@ -50,6 +51,7 @@ func (r *run) runAggregator(ctx context.Context, aggregator stage.Aggregator) (e
 	}
 	defer place.Session.Close()
 	a := &aggregating{run: r, aggregator: aggregator}
+	a.strangers.feeders = func(context.Context) ([]string, error) { return r.Wiring.Owners, nil }
 	if err := r.outages.Retry(r.intake, func() error { return a.begin(ctx, place) }); err != nil {
 		return err
 	}
@@ -113,8 +115,7 @@ func (a *aggregating) handle(ctx context.Context, messages []queue.Message, _ lo
 		}
 		in := m.Record
 		if isLeftover[in] {
-			settled.counts.Filtered++
-			a.accept(&settled, m.Queue, in)
+			a.passOver(&settled, m)
 			continue
 		}
 		if exclusion.Covers(in) {

@@ -2,7 +2,7 @@ package runner
 
 import (
 	"context"
-	"slices"
+	"maps"
 
 	"harvest/internal/originals"
 	"harvest/pkg/queue"
@@ -39,13 +39,8 @@ func (a *aggregating) unfed(ctx context.Context, records []*record.Record) (map[
 	return a.originals.Unsupplied(ctx, originals.Supply{Flow: a.flow(), Owners: a.Wiring.Owners, IsOpen: borrows(a.Stage)}, records)
 }
 
-// borrows reports whether records from a queue outside the flow reach s.
-func borrows(s *Stage) bool {
-	return len(s.Wiring.Borrowed) > 0 ||
-		slices.ContainsFunc(s.Wiring.After, func(feeder *Stage) bool { return !feeder.Kind.Aggregates && borrows(feeder) })
-}
-
-// leftovers picks the records that were queued before the recipe changed, by a stage that no longer feeds this one.
+// leftovers picks the records of strangers and, of those that were queued before
+// the recipe changed, all that the change would have taken back.
 func (a *aggregating) leftovers(ctx context.Context, messages []queue.Message) (map[*record.Record]bool, error) {
 	var earlier []*record.Record
 	for _, m := range messages {
@@ -53,8 +48,13 @@ func (a *aggregating) leftovers(ctx context.Context, messages []queue.Message) (
 			earlier = append(earlier, r)
 		}
 	}
-	if len(earlier) == 0 {
-		return nil, nil
+	isFromStranger, err := a.fromStrangers(ctx, &a.strangers, messages)
+	if err != nil || len(earlier) == 0 {
+		return isFromStranger, err
 	}
-	return a.unfed(ctx, earlier)
+	isLeftover, err := a.unfed(ctx, earlier)
+	if err == nil {
+		maps.Copy(isLeftover, isFromStranger)
+	}
+	return isLeftover, err
 }

@@ -22,6 +22,7 @@ type sinker struct {
 	refused []error
 	// hasNoUnfed says that the records of former feeders have been dealt with.
 	hasNoUnfed bool
+	strangers  strangerFilter
 }
 
 func (r *run) runSink(ctx context.Context, sink stage.Sink) error {
@@ -35,6 +36,7 @@ func (r *run) runSink(ctx context.Context, sink stage.Sink) error {
 		Sink: sink, Registry: worker, Threads: r.Work.Threads, Force: r.Sink.Force, Outages: r.outages, Recent: r.removals,
 		Found: func(target registry.KnownTarget) error { return r.meetTarget(ctx, target) },
 	}}
+	s.strangers.feeders = s.feeders
 	if r.isInFlow() {
 		// The sources wait to hear whether the target is new.
 		if err := s.loader.FindTarget(ctx, r.intake); err != nil {
@@ -88,10 +90,22 @@ func (r *run) claim(target registry.Target) error {
 }
 
 func (s *sinker) handle(ctx context.Context, messages []queue.Message, aside loader.Aside) (settlement, error) {
+	var isFromStranger map[*record.Record]bool
+	err := s.outages.Retry(s.intake, func() (err error) {
+		isFromStranger, err = s.fromStrangers(ctx, &s.strangers, messages)
+		return err
+	})
+	if err != nil {
+		return settlement{}, err
+	}
 	var settled settlement
 	var entered []queue.Message
 	var records []*record.Record
 	for _, m := range messages {
+		if isFromStranger[m.Record] {
+			s.passOver(&settled, m)
+			continue
+		}
 		document, err := s.documentOf(m)
 		if err != nil {
 			s.reject(&settled, m, err)

@@ -64,6 +64,17 @@ func (r *run) noteFeeders(ctx context.Context, target registry.Target) error {
 	return err
 }
 
+// feeders names the stages whose records may enter the target: those that a
+// sink loads there, and those that filterUnfed has yet to deal with.
+func (s *sinker) feeders(ctx context.Context) ([]string, error) {
+	stored, err := s.originals.Feeders(ctx, s.flow(), s.loader.Target().ID)
+	names := slices.Clone(s.Wiring.Owners)
+	for _, f := range stored {
+		names = append(names, f.Stage)
+	}
+	return names, err
+}
+
 func (r *run) mayFilterUnfed() bool { return r.isInFlow() && !r.isTrial() && len(r.OnlySources) == 0 }
 
 // filterUnfed comes before the sink reads its input, so that the copies of the
@@ -82,6 +93,7 @@ func (s *sinker) filterUnfed(ctx context.Context, isLast bool) error {
 				err = s.filter(ctx, u)
 			}
 			if err == nil && isLast {
+				s.strangers.known = nil
 				err = s.originals.ForgetFeeder(ctx, u.Feeder)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	"harvest/pkg/database"
+	"harvest/pkg/record"
 )
 
 // rules are the withdrawals and renames, which apply to every target. A worker
@@ -14,12 +15,40 @@ type rules struct {
 	target    Target
 	edition   int64
 	exclusion *Exclusion
-	renames   []rename
+	renames   Renames
 }
+
+// Renames are those of sources, oldest first.
+type Renames []rename
 
 type rename struct {
 	stamp    int64
 	from, to string
+}
+
+// ReadRenames returns them all.
+func ReadRenames(ctx context.Context, tx database.Tx) (renames Renames, err error) {
+	err = tx.Each(ctx, func(rows *sql.Rows) error {
+		renames = append(renames, rename{})
+		last := &renames[len(renames)-1]
+		return rows.Scan(&last.stamp, &last.from, &last.to)
+	}, `SELECT stamp, old_name, new_name FROM renamed ORDER BY stamp`)
+	return renames, err
+}
+
+// SourceOf returns the present name of the source of r, which is as it was queued.
+func (renames Renames) SourceOf(r *record.Record) string {
+	source := r.Source
+	for _, rename := range renames {
+		if rename.applies(source, r.Version) {
+			source = rename.to
+		}
+	}
+	return source
+}
+
+func (r rename) applies(source string, v record.Version) bool {
+	return source == r.from && v.Stamp < r.stamp
 }
 
 func (w *Worker) rulesOf(ctx context.Context, tx database.Tx, target Target, s standing) (*rules, error) {
@@ -31,12 +60,7 @@ func (w *Worker) rulesOf(ctx context.Context, tx database.Tx, target Target, s s
 		return nil, err
 	}
 	read := &rules{target: target, edition: s.rules, exclusion: exclusion}
-	err = tx.Each(ctx, func(rows *sql.Rows) error {
-		read.renames = append(read.renames, rename{})
-		last := &read.renames[len(read.renames)-1]
-		return rows.Scan(&last.stamp, &last.from, &last.to)
-	}, `SELECT stamp, old_name, new_name FROM renamed ORDER BY stamp`)
-	if err == nil {
+	if read.renames, err = ReadRenames(ctx, tx); err == nil {
 		w.rules = read
 	}
 	return read, err
@@ -54,7 +78,7 @@ func amendRules(ctx context.Context, tx database.Tx) (stamp int64, err error) {
 // name gives a record that set out before a rename its source's present name.
 func (r *rules) name(o *offer) {
 	for _, rename := range r.renames {
-		if o.renamedAt < rename.stamp && o.record.Source == rename.from && o.record.Version.Stamp < rename.stamp {
+		if o.renamedAt < rename.stamp && rename.applies(o.record.Source, o.record.Version) {
 			o.record = new(*o.record)
 			o.record.Source = rename.to
 		}
