@@ -20,6 +20,7 @@ type Cursor struct {
 	lastPack   int64
 	lastOrigin string
 	pastCopies bool
+	skipsLive  bool
 	// Lacking counts the records passed over because no copy of them is kept.
 	Lacking int
 }
@@ -27,6 +28,11 @@ type Cursor struct {
 // Read returns a Cursor over the records last sent before a stamp.
 func (s *Store) Read(feed Feed, before int64) *Cursor {
 	return &Cursor{store: s, feed: feed, before: before}
+}
+
+// ReadDeletions is Read without the copies.
+func (s *Store) ReadDeletions(feed Feed, before int64) *Cursor {
+	return &Cursor{store: s, feed: feed, before: before, pastCopies: true, skipsLive: true}
 }
 
 // Next returns some records with the versions that they last had, or none at the end.
@@ -71,7 +77,11 @@ func (c *Cursor) deletions(ctx context.Context, tx database.Tx) (records []*reco
 	if err != nil {
 		return nil, false, err
 	}
-	page, err := rowsAfter(ctx, tx, c.feed, c.lastOrigin, fmt.Sprintf("pack = 0 AND as_of < %d", c.before))
+	condition := fmt.Sprintf("pack = 0 AND as_of < %d", c.before)
+	if c.skipsLive {
+		condition += fmt.Sprintf(" AND state <> %d", live)
+	}
+	page, err := rowsAfter(ctx, tx, c.feed, c.lastOrigin, condition)
 	for _, r := range page {
 		switch c.lastOrigin = r.origin; {
 		case r.state == live:

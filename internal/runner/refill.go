@@ -29,8 +29,12 @@ func (o *sourceOutput) readAndRefill(source stage.Source) error {
 	var err error
 	switch {
 	case !o.Source.KeepOriginals:
-		if err = o.refill(o.forgetPositions); err == nil {
+		if err = o.refill(o.startOver); err == nil {
 			err = o.readWhileRefilling(source)
+		}
+		// A lone source knows which sources are its own only once it has read them.
+		if !o.isInFlow() && o.Source.Force && o.intake.Err() == nil && o.Flush() == nil {
+			err = errors.Join(err, o.resend(o.began))
 		}
 	case o.refillsMeanwhile():
 		if err = o.refill(o.resend); err == nil {
@@ -130,8 +134,14 @@ func (o *sourceOutput) refillFrom(forced int64, send func(before int64) error) e
 	return o.retry(func(ctx context.Context) error { return o.originals.NoteRefill(ctx, o.flow(), o.Name, due) })
 }
 
-func (o *sourceOutput) forgetPositions(int64) error {
-	return o.retry(func(ctx context.Context) error { return o.originals.ForgetPositions(ctx, o.reader()) })
+// startOver refills without originals: the source is to read everything again,
+// but that will not show what has been deleted. The deletions go first, so that
+// the refill can be noted and an interrupted reading keeps its positions.
+func (o *sourceOutput) startOver(before int64) error {
+	if err := o.retry(func(ctx context.Context) error { return o.originals.ForgetPositions(ctx, o.reader()) }); err != nil {
+		return err
+	}
+	return o.resend(before)
 }
 
 func (o *sourceOutput) compact() error {
@@ -171,8 +181,11 @@ func (o *sourceOutput) resendFeed(feed originals.Feed, before, stamp int64) erro
 	if err != nil || !hasOlder {
 		return err
 	}
-	o.log.Info("sending the originals through again", "source", feed.Source)
-	cursor := o.originals.Read(feed, before)
+	cursor := o.originals.ReadDeletions(feed, before)
+	if o.Source.KeepOriginals || o.Reprocess {
+		o.log.Info("sending the originals through again", "source", feed.Source)
+		cursor = o.originals.Read(feed, before)
+	}
 	for {
 		var records []*record.Record
 		err := o.retry(func(ctx context.Context) (err error) {
