@@ -71,9 +71,13 @@ func (p *Plan) Open(ctx context.Context, stages []*runner.Stage, env stage.Env) 
 
 // OpenToRun is Open for stages that are to run, which get their live settings then.
 func (p *Plan) OpenToRun(ctx context.Context, stages []*runner.Stage, env stage.Env) (problems yamldoc.Problems) {
-	for _, s := range stages {
+	for i, s := range stages {
 		if n := p.nodeOf[s]; n.canOpen {
-			if err := s.Open(ctx, env); err != nil {
+			err := s.Open(ctx, env)
+			if err == nil {
+				err = s.Clash(stages[:i], p.Stages)
+			}
+			if err != nil {
 				problems.Add(n.placeOf(err), "stage %s: %v", n.ownName, err)
 			}
 		}

@@ -22,6 +22,8 @@ type Arrival struct {
 	IsRejected bool
 	// IsWithdrawn says that Record is filtered, in place of one that harvest remove keeps out.
 	IsWithdrawn bool
+	// IsInFlow says that the feed's reader is a stage of a flow.
+	IsInFlow bool
 }
 
 // Policy says what Admit lets through and keeps.
@@ -51,6 +53,11 @@ func (s *Store) Admit(ctx context.Context, arrivals []Arrival, policy Policy) (b
 		if err := batch.packer.flush(ctx, tx); err != nil {
 			return err
 		}
+		for _, r := range batch.unsent {
+			if err := noteUnsent(ctx, tx, r.rowKey, r.asOf); err != nil {
+				return err
+			}
+		}
 		return batch.rows.Flush(ctx, tx)
 	})
 	return began, err
@@ -62,6 +69,8 @@ type admission struct {
 	rows     *rowSet
 	packer   *packer
 	siblings map[int64][]Feed
+	// unsent has the rows that other readers are to send again.
+	unsent []*row
 }
 
 func (b *admission) load(ctx context.Context, tx database.Tx, arrivals []Arrival) (err error) {
@@ -86,6 +95,15 @@ func (b *admission) admit(a Arrival, digest string, stamp int64) {
 	r.Version = record.Version{}
 	own, latest := b.rows.Get(key), b.latest(a)
 	isSent := !a.IsRejected && (latest != nil || !r.Filtered || a.IsWithdrawn) && (b.AllowOlder || !isOlder(r, latest))
+	if isSent && r.Filtered && !a.IsWithdrawn {
+		if keeper := b.keeper(a); keeper != nil {
+			if own != nil {
+				r.Version = record.Version{AsOf: own.asOf, Stamp: stamp}
+				b.leaveTo(keeper, own, own == latest, stamp)
+			}
+			return
+		}
+	}
 	if own == nil && !isSent {
 		return
 	} else if own == nil {

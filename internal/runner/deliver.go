@@ -108,7 +108,7 @@ func (d *deliverer) admit(items []found) (err error) {
 		if r == nil || item.isStored || isRejected && (item.listing == nil || (&record.Record{ID: r.ID}).Check() != nil) {
 			continue
 		}
-		arrival := originals.Arrival{Record: r, IsRejected: isRejected, IsWithdrawn: isWithdrawn}
+		arrival := originals.Arrival{Record: r, IsRejected: isRejected, IsWithdrawn: isWithdrawn, IsInFlow: d.isInFlow()}
 		if item.listing != nil {
 			arrival.Feed, arrival.Listing = item.listing.feed, item.listing.stored
 		} else if arrival.Feed, err = d.feedOf(r.Source); err != nil {

@@ -56,6 +56,8 @@ func (o *sourceOutput) Listing(source, name string) (stage.Listing, error) {
 	}
 	if l.feed = listings.Feed; counts && !o.Wiring.OnPipe {
 		l.position = l.stored.Position
+	} else if o.isTrial() && !counts && l.stored.Position != "" && name != stage.AgeListing {
+		return l, l.Reset("")
 	}
 	return l, nil
 }
@@ -98,11 +100,18 @@ func (l *listing) Reject(r *record.Record, cause error) error { return l.out.add
 func (l *listing) Position() string { return l.position }
 
 func (l *listing) Save(position string) error {
+	if l.out.isTrial() {
+		return l.out.intake.Err()
+	}
+	return l.Reset(position)
+}
+
+func (l *listing) Reset(position string) error {
 	if strings.ToValidUTF8(position, "") != position || strings.ContainsRune(position, 0) {
 		return errors.New("a listing's position must be text")
 	}
 	terms := l.out.terms()
-	return l.mark(func(stored *originals.Listing, _ int64) { stored.Position, stored.Terms = position, terms })
+	return l.markEvenInTrial(func(stored *originals.Listing, _ int64) { stored.Position, stored.Terms = position, terms })
 }
 
 func (l *listing) Begin() error {
@@ -118,7 +127,14 @@ func (l *listing) Complete() error {
 }
 
 func (l *listing) mark(change func(*originals.Listing, int64)) error {
-	if l.stored == nil || l.out.isTrial() {
+	if l.out.isTrial() {
+		return l.out.intake.Err()
+	}
+	return l.markEvenInTrial(change)
+}
+
+func (l *listing) markEvenInTrial(change func(*originals.Listing, int64)) error {
+	if l.stored == nil {
 		return l.out.intake.Err()
 	}
 	return l.out.queue(found{listing: l, mark: change}, 0)

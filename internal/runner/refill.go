@@ -84,7 +84,7 @@ func (o *sourceOutput) refillUntil(ctx context.Context, isOver func() bool) erro
 			return nil
 		case <-tick:
 		}
-		err := o.sendMended()
+		err := o.sendUnsent()
 		if err == nil && o.Source.KeepOriginals {
 			err = o.refillFrom(0, o.resend)
 		}
@@ -109,7 +109,7 @@ func (o *sourceOutput) refill(send func(before int64) error) error {
 	if err := o.refillFrom(forced, send); err != nil {
 		return err
 	}
-	return o.sendMended()
+	return o.sendUnsent()
 }
 
 // refillFrom sends what is older than forced too.

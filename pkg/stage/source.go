@@ -27,6 +27,12 @@ type Undated interface {
 	IgnoresDates() bool
 }
 
+// Clasher is a Source that can tell when another would undo its records in a target that both feed.
+type Clasher interface {
+	Source
+	Clash(with Source) error
+}
+
 // Emitter takes records. It is safe for concurrent use, and keeps the order of
 // each goroutine's calls. An error from it, or from an Output or a Listing,
 // means that the run is over: return that error from Read.
@@ -81,6 +87,9 @@ type Listing interface {
 	Position() string
 	// Save makes position durable once all that was emitted before it is queued.
 	Save(position string) error
+	// Reset is Save for a position from which everything is read again. Unlike
+	// Save it holds in a trial, whose records may replace those that were read.
+	Reset(position string) error
 	// Begin starts a pass over all that the listing holds. A pass may span runs.
 	Begin() error
 	// Complete ends the pass: from now on the listing holds only the records

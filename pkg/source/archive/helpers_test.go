@@ -79,6 +79,8 @@ func (r *result) Sources() (names []string, _ error) {
 	return names, nil
 }
 
+func (l listing) Reset(position string) error { return l.Save(position) }
+
 func (l listing) Save(position string) error {
 	if l.positions != nil {
 		l.positions[l.key] = position

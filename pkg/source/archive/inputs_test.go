@@ -112,6 +112,7 @@ func (outputFunc) Begin() error                                 { return nil }
 func (outputFunc) Complete() error                              { return nil }
 func (outputFunc) Position() string                             { return "" }
 func (outputFunc) Save(string) error                            { return nil }
+func (outputFunc) Reset(string) error                           { return nil }
 func (o outputFunc) Listing(_, _ string) (stage.Listing, error) { return o, nil }
 
 func TestReadStopsWithItsRun(t *testing.T) {

@@ -89,7 +89,7 @@ func (f *file) begin(ctx context.Context, from *origin, isOrdered bool) bool {
 	}
 	if f.extent == everything && (isOrdered || saved.Digest != "") {
 		// If this reading fails and the former content is put back, that must be read too.
-		f.stop(listing.Save(position{Turn: f.next.Turn}.String()))
+		f.stop(listing.Reset(position{Turn: f.next.Turn}.String()))
 	}
 	if f.extent == everything && f.WholeSource {
 		f.stop(listing.Begin())

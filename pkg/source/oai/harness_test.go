@@ -101,6 +101,8 @@ func (m *memory) Sweep(source string, whole bool) error {
 
 func (l *memoryListing) Position() string { return l.position }
 
+func (l *memoryListing) Reset(position string) error { return l.Save(position) }
+
 func (l *memoryListing) Save(position string) error {
 	l.position, l.isSaved = position, true
 	return nil

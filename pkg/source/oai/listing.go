@@ -48,9 +48,11 @@ func (h *harvester) openListing(spec string) (*listing, error) {
 	settings := fmt.Sprintf("%q %t %s %q", h.Prefix, h.Envelope, h.limits, slices.Sorted(slices.Values(h.ExcludeSets)))
 	scope := fmt.Sprintf("%.8x", sha256.Sum256([]byte(settings)))
 	if json.Unmarshal([]byte(store.Position()), &l.position) != nil || l.Scope != scope {
-		l.position = position{Scope: scope}
+		if l.position = (position{Scope: scope}); store.Position() != "" {
+			err = store.Reset("")
+		}
 	}
-	return l, nil
+	return l, err
 }
 
 func (l *listing) save() error {

@@ -1,7 +1,6 @@
 package oai
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,13 +85,12 @@ func (s *source) Read(ctx context.Context, out stage.Output) error {
 // sweep waits for the end, since repositories may share a source, and the
 // listings of one that has not finished would count as gone.
 func (s *source) sweep(out stage.Output, maySweep []bool) error {
-	nameOf := func(a address) string { return cmp.Or(s.sharedName, a.sourceName) }
 	isSettled := make(map[string]bool)
 	for i, a := range s.repositories {
-		isSettled[nameOf(a)] = isSettled[nameOf(a)] || !maySweep[i]
+		isSettled[s.nameOf(a)] = isSettled[s.nameOf(a)] || !maySweep[i]
 	}
 	for _, a := range s.repositories {
-		if name := nameOf(a); !isSettled[name] {
+		if name := s.nameOf(a); !isSettled[name] {
 			isSettled[name] = true
 			// A query may choose among several repositories, and a source-name may cover more than these.
 			isWhole := len(s.Sets)+len(s.ExcludeSets)+len(a.query) == 0 && s.sharedName == ""

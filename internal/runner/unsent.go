@@ -8,8 +8,8 @@ import (
 	"harvest/pkg/record"
 )
 
-// sendMended sends the source's rejects that have been corrected and put back.
-func (o *sourceOutput) sendMended() error {
+// sendUnsent sends what waits for the source: mended rejects, and records that another reader has left to it.
+func (o *sourceOutput) sendUnsent() error {
 	if !o.isInFlow() || o.isTrial() {
 		return nil
 	}
@@ -23,13 +23,13 @@ func (o *sourceOutput) sendMended() error {
 		return err
 	}
 	for _, unsent := range waiting {
-		var mended *record.Record
+		var r *record.Record
 		err := o.retry(func(ctx context.Context) (err error) {
-			mended, err = o.originals.ReadUnsent(ctx, unsent)
+			r, err = o.originals.ReadUnsent(ctx, unsent)
 			return err
 		})
-		if err == nil && mended != nil {
-			err = o.sendStored([]*record.Record{mended})
+		if err == nil && r != nil {
+			err = o.sendStored([]*record.Record{r})
 		}
 		if err != nil {
 			return err

@@ -1,0 +1,37 @@
+package originals
+
+import "strings"
+
+// Several readers may have one record of one source. That one of them filters
+// it out must take it from that reader's targets, but not from one that another fills too.
+
+// keeper returns the row last sent of those by which other readers still have a filtered arrival.
+func (b *admission) keeper(a Arrival) (kept *row) {
+	for _, sibling := range b.siblings[a.Feed.id] {
+		other := b.rows.Get(rowKey{sibling.id, a.Record.ID})
+		if other != nil && other.state == live && !a.replaces(sibling, other) && (kept == nil || other.asOf > kept.asOf) {
+			kept = other
+		}
+	}
+	return kept
+}
+
+// replaces reports whether a may be a newer reading of what a reader that has since retired has.
+// A stage of the same flow has not retired, and a sweep judges the rest the same way.
+func (a Arrival) replaces(sibling Feed, other *row) bool {
+	if flow, _, _ := strings.Cut(a.Feed.Reader, "."); a.IsInFlow && strings.HasPrefix(sibling.Reader, flow+".") {
+		return false
+	}
+	return a.Listing == nil || other.holders.keeping(func(key string, _ int64) bool { return key != a.Listing.key }) == ""
+}
+
+// leaveTo filters own out as of its last version, which the keeper's is or becomes newer than.
+func (b *admission) leaveTo(keeper, own *row, isLatest bool, stamp int64) {
+	if own.state == live && isLatest && keeper.pack != 0 {
+		keeper.asOf = stamp
+		b.rows.Put(keeper)
+		b.unsent = append(b.unsent, keeper)
+	}
+	b.packer.bury(own, filtered)
+	b.rows.Put(own)
+}
