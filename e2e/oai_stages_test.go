@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -92,4 +93,33 @@ func TestATrialOfASettingIsUndoneWithIt(t *testing.T) {
 		w.run(0, "harvest", "run")
 		w.equal("the target after "+c.tried, w.titlesIn("out.jsonl"), before)
 	}
+}
+
+func TestOAIAddressChangedOrDropped(t *testing.T) {
+	t.Parallel()
+	w, records := newWorkspace(t), oai.Numbered(4)
+	old, moved, second, third := oai.Start(t, records[:2]...), oai.Start(t, records[:2]...), oai.Start(t, records[2]), oai.Start(t, records[3])
+	read := func(wantExit int, providers ...*oai.Provider) *process {
+		t.Helper()
+		var addresses []string
+		for _, p := range providers {
+			addresses = append(addresses, strconv.Quote(p.URL))
+		}
+		w.oaiFlow(old, "in: {use: extract-oai, oai-url: ["+strings.Join(addresses, ", ")+"]}", "out: {use: file-writer, from: in, out-file: out.jsonl}")
+		return w.run(wantExit, "harvest", "run")
+	}
+	read(0, old, second, third)
+
+	w.mustSay(read(1, moved, second, third), fmt.Sprintf("rename source %q %q", old.Name, moved.Name))
+	w.equal("the requests before the rename", len(moved.Requests("ListRecords")), 0)
+	w.run(0, "harvest", "registry", "rename", "source", old.Name, moved.Name)
+	moved.Delete(oai.ID(1))
+	read(0, moved, second, third)
+
+	moved.Retitle(oai.ID(2), "Edited")
+	w.mustSay(read(1, moved), third.Name)
+	w.run(0, "harvest", "remove", "--source", second.Name, "--yes")
+	w.run(0, "harvest", "registry", "forget", "--source", third.Name, "--yes")
+	w.equal("the target", w.titlesIn("out.jsonl"), map[string]string{oai.ID(2): "Edited", oai.ID(4): "Record 4"})
+	read(0, moved)
 }

@@ -49,7 +49,7 @@ func (r *run) runSource(ctx context.Context, source stage.Source) error {
 	deliverer := &deliverer{sourceOutput: out}
 	out.gatherer = batch.Gather(deliverer.admit, deliverer.deliver)
 	stopPausing := out.pauseWhenAsked()
-	err := out.readAndRefill(source)
+	err := out.readMindingDropped(source)
 	// Held removals are reported at once, which takes the end of the run.
 	if err == nil && r.lingers && r.originals != nil && r.intake.Err() == nil && out.Flush() == nil && len(out.held) == 0 {
 		err = out.linger()

@@ -27,6 +27,12 @@ type Undated interface {
 	IgnoresDates() bool
 }
 
+// Named is a Source whose settings give the source names of all that it reads.
+type Named interface {
+	Source
+	SourceNames() []string
+}
+
 // Clasher is a Source that can tell when another would undo its records in a target that both feed.
 type Clasher interface {
 	Source

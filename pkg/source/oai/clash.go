@@ -1,7 +1,6 @@
 package oai
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -29,5 +28,3 @@ func (s *source) surelyOverlaps(other *source) bool {
 	}
 	return len(s.Sets) == 0 || len(other.Sets) == 0 || slices.ContainsFunc(s.Sets, func(spec string) bool { return slices.Contains(other.Sets, spec) })
 }
-
-func (s *source) nameOf(a address) string { return cmp.Or(s.sharedName, a.sourceName) }

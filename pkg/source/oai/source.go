@@ -1,6 +1,7 @@
 package oai
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,6 +58,16 @@ func (s *source) newClient(a address) *client {
 
 // IgnoresDates implements stage.Undated: what a repository said last holds.
 func (*source) IgnoresDates() bool { return true }
+
+// SourceNames implements stage.Named.
+func (s *source) SourceNames() (names []string) {
+	for _, a := range s.repositories {
+		names = append(names, s.nameOf(a))
+	}
+	return names
+}
+
+func (s *source) nameOf(a address) string { return cmp.Or(s.sharedName, a.sourceName) }
 
 // maxAtOnce is how many repositories are harvested at a time.
 const maxAtOnce = 16

@@ -1,0 +1,60 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"harvest/internal/originals"
+	"harvest/pkg/stage"
+)
+
+// readMindingDropped reports the sources that a flow's stage has records of and reads no longer,
+// since those would stay in the targets for ever. It reads the others all the same,
+// unless one of them is new: that may be the same source under another name.
+func (o *sourceOutput) readMindingDropped(source stage.Source) error {
+	named, isNamed := source.(stage.Named)
+	if !isNamed || !o.isInFlow() || o.originals == nil || o.Reprocess || o.isPartlyChosen() {
+		return o.readAndRefill(source)
+	}
+	var dropped, added []string
+	err := o.retry(func(ctx context.Context) (err error) {
+		dropped, added, err = compareSources(ctx, o.originals, o.reader(), named.SourceNames())
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	var problems []error
+	for _, name := range dropped {
+		successor := "NEW"
+		if len(added) == 1 {
+			successor = added[0]
+		}
+		problems = append(problems, fmt.Errorf("the source %q has stored records, but this stage no longer reads it\n"+
+			"  if it has moved: harvest registry rename source %[1]q %[2]q\n"+
+			"  if its records are to leave the targets: harvest remove --source %[1]q\n"+
+			"  if they are to stay as they are: harvest registry forget --source %[1]q", name, successor))
+	}
+	if len(dropped) > 0 && len(added) > 0 {
+		return errors.Join(problems...)
+	}
+	return errors.Join(append(problems, o.readAndRefill(source))...)
+}
+
+func compareSources(ctx context.Context, store *originals.Store, reader string, names []string) (dropped, added []string, err error) {
+	feeds, err := store.Feeds(ctx, reader, "")
+	added = slices.Clone(names)
+	for i := 0; i < len(feeds) && err == nil; i++ {
+		stored := feeds[i].Source
+		if added = slices.DeleteFunc(added, func(name string) bool { return name == stored }); slices.Contains(names, stored) {
+			continue
+		}
+		var size int64
+		if size, err = store.Size(ctx, reader, stored); size > 0 {
+			dropped = append(dropped, stored)
+		}
+	}
+	return dropped, added, err
+}
