@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -102,7 +103,8 @@ func execute(ctx context.Context, p Process, build func(*invocation) *cobra.Comm
 	failureCode := ExitUsage
 	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
 		failureCode = ExitFailed
-		return badUsage(in.refuseEmpty(command, args))
+		// Cobra would check the flags' groups only after this.
+		return badUsage(cmp.Or(in.refuseEmpty(command, args), command.ValidateRequiredFlags(), command.ValidateFlagGroups()))
 	}
 	err := root.ExecuteContext(ctx)
 	if err == nil {
