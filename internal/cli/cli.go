@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"harvest/internal/flow"
 	"harvest/internal/monitor"
 	"harvest/internal/runner"
 	"harvest/pkg/stage"
@@ -64,6 +65,8 @@ type invocation struct {
 	// patience and reading are for the stages that it runs.
 	patience time.Duration
 	reading  runner.Reading
+	// plan is the whole flow that they are of, or nil.
+	plan *flow.Plan
 	// board is nil if nothing monitors the process. served is nil but for a run of harvest serve.
 	board  *monitor.Board
 	served *servedRun

@@ -27,7 +27,7 @@ func (in *invocation) replayCommand() *cobra.Command {
 			moved, err = t.moveOrdinary(*to)
 			reports = append(reports, moved...)
 		}
-		return errors.Join(err, t.showReplays(reports, isNarrowed))
+		return errors.Join(err, t.showReplays(reports, isNarrowed, err != nil))
 	})
 	command.PreRunE = func(command *cobra.Command, args []string) error {
 		if err := queue.CheckName(*to); err != nil && *to != "" {
@@ -46,34 +46,43 @@ func (t *triage) moveOrdinary(to string) (reports []rejects.Sifted, err error) {
 	if to == "" && queue.IsWildcard(t.selection.Queue) {
 		return nil, nil
 	}
+	roster, err := t.desk.Roster(t.intake)
+	if err != nil {
+		return nil, err
+	}
 	queues, err := t.listQueues(t.desk.Broker, t.selection.Queue)
 	for _, q := range queues {
 		if q.Depth == 0 || q.Name == to || queue.IsErrors(q.Name) {
 			continue
 		}
 		report := rejects.Sifted{Queue: q.Name}
+		var refusal error
 		err = errors.Join(err, batch.TakeEach(t.intake, t.desk.Broker, q, func(next queue.Batch) error {
-			moved, stuck := make([]queue.Message, len(next.Messages)), 0
+			moved, taken, stuck := make([]queue.Message, len(next.Messages)), int64(0), int64(0)
 			for i, m := range next.Messages {
 				var hasWay bool
-				if moved[i], hasWay = rejects.SentBack(m, to); !hasWay {
+				if cause := roster.CheckWayBack(m); cause != nil && to == "" {
+					moved[i], refusal = m, cause
+				} else if moved[i], hasWay = rejects.SentBack(m, to); hasWay {
+					taken++
+				} else {
 					stuck++
 				}
 			}
 			err := next.Commit(context.WithoutCancel(t.intake), moved)
 			if err == nil {
-				report.Taken, report.Stuck = report.Taken+int64(len(moved)-stuck), report.Stuck+int64(stuck)
+				report.Taken, report.Stuck = report.Taken+taken, report.Stuck+stuck
 			}
 			return err
 		}))
-		reports = append(reports, report)
+		reports, err = append(reports, report), errors.Join(err, refusal)
 	}
 	return reports, err
 }
 
-func (t *triage) showReplays(reports []rejects.Sifted, isNarrowed bool) error {
+func (t *triage) showReplays(reports []rejects.Sifted, isNarrowed, hasFailed bool) error {
 	var problems []error
-	found := false
+	found := hasFailed
 	for _, r := range reports {
 		if r.Taken+r.Stuck == 0 && (isNarrowed || r.Dropped == 0) {
 			continue

@@ -113,6 +113,6 @@ func (in *invocation) runPlan(ctx context.Context, shared *stores.Settings, plan
 	if err := in.heed(slices.Concat(known, plan.Problems(stages), plan.OpenToRun(ctx, stages, in.env()))); err != nil {
 		return err
 	}
-	in.reading.SourcesAtOnce = plan.SourcesAtOnce
+	in.reading.SourcesAtOnce, in.plan = plan.SourcesAtOnce, plan
 	return in.whileLocked(shared, plan.Dir, claimsOf(plan, stages), func() error { return in.runAndClose(ctx, shared, stages, stderr) })
 }

@@ -120,5 +120,8 @@ func (in *invocation) runOpened(ctx context.Context, shared *stores.Settings, st
 	if run.Broker, err = shared.OpenBroker(in.intake, stores.Pipes{In: in.Stdin, Out: in.Stdout, Rejects: stderr}, outages); err != nil {
 		return err
 	}
-	return errors.Join(run.Run(ctx, in.intake, stages, in.reading), run.Broker.Close())
+	awaitWarnings := in.warnOfUnreadQueues(run.Broker)
+	err = run.Run(ctx, in.intake, stages, in.reading)
+	awaitWarnings()
+	return errors.Join(err, run.Broker.Close())
 }

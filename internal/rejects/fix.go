@@ -36,6 +36,10 @@ type Fixes map[Ticket]func() ([]byte, error)
 // PutBack replays rejects with mended bodies, and all else as it was. It returns
 // why each of the others could not be; those stay in their queues.
 func (d Desk) PutBack(ctx context.Context, fixes Fixes) (refused map[Ticket]error, err error) {
+	roster, err := d.Roster(ctx)
+	if err != nil {
+		return nil, err
+	}
 	refused, queues := make(map[Ticket]error), make(map[string]bool)
 	for ticket := range fixes {
 		refused[ticket] = fmt.Errorf("it is not in %s any more: it has been dealt with, a newer version has come, or its stage has a new name", ticket.Queue)
@@ -48,6 +52,8 @@ func (d Desk) PutBack(ctx context.Context, fixes Fixes) (refused map[Ticket]erro
 		_, err := d.sift(ctx, Selection{Queue: name}, func(m queue.Message, _ *Sifted) ([]queue.Message, bool, error) {
 			ticket := ticketOf(m)
 			if fixes[ticket] == nil {
+				return nil, false, nil
+			} else if refused[ticket] = roster.CheckWayBack(m); refused[ticket] != nil {
 				return nil, false, nil
 			}
 			outputs, err := d.mend(ctx, m, fixes[ticket])

@@ -113,9 +113,18 @@ func (p *sifting) move(ctx context.Context, next queue.Batch) error {
 }
 
 // Replay sends rejects back to the queues that they came from or, if it is given, to another.
+// It fails, once it has sent the rest, if it has kept some whose stage is gone.
 func (d Desk) Replay(ctx context.Context, s Selection, to string) ([]Sifted, error) {
-	return d.sift(ctx, s, func(m queue.Message, report *Sifted) ([]queue.Message, bool, error) {
+	roster, err := d.Roster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	refusals := make(map[string]error)
+	reports, err := d.sift(ctx, s, func(m queue.Message, report *Sifted) ([]queue.Message, bool, error) {
 		if to == m.Queue {
+			return nil, false, nil
+		} else if refusal := roster.CheckWayBack(m); refusal != nil && to == "" {
+			refusals[m.Queue] = refusal
 			return nil, false, nil
 		}
 		back, hasWay := SentBack(m, to)
@@ -124,6 +133,10 @@ func (d Desk) Replay(ctx context.Context, s Selection, to string) ([]Sifted, err
 		}
 		return []queue.Message{back}, hasWay, nil
 	})
+	for _, report := range reports {
+		err = errors.Join(err, refusals[report.Queue])
+	}
+	return reports, err
 }
 
 // SentBack readdresses a reject to the queue that it came from, unless to is given.
