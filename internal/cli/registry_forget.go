@@ -138,10 +138,18 @@ func (u *upkeep) forgetVanished(ctx context.Context) error {
 		for _, f := range unfed {
 			question += fmt.Sprintf("Leave what the stage %s has loaded in target %d? ", f.Stage, f.Target)
 		}
-		if err := u.ask(question + "A vanished stage loses its originals; documents and queues stay as they are."); err != nil {
+		if len(vanished) > 0 {
+			question += "The originals of each such name are dropped, with any that you have fixed by hand. "
+		}
+		if err := u.ask(question + "Documents and queues stay as they are."); err != nil {
 			return err
 		}
-		if err := held.Accept(ctx, names); err != nil {
+		release, err := u.lockFlows(ctx, flowsLosing(names, vanished))
+		if err != nil {
+			return err
+		}
+		defer release()
+		if err := held.Forget(ctx, names, vanished); err != nil {
 			return err
 		}
 		for _, f := range unfed {
@@ -151,4 +159,15 @@ func (u *upkeep) forgetVanished(ctx context.Context) error {
 		}
 		return u.forgot(int64(len(vanished)+len(unfed)), "name")
 	})
+}
+
+// flowsLosing lists those that must not run while their originals are dropped.
+func flowsLosing(f naming.Flow, vanished []naming.Vanished) (flows []string) {
+	for _, v := range vanished {
+		if v.Kind != naming.KindFlow {
+			return []string{f.Name}
+		}
+		flows = append(flows, v.Name)
+	}
+	return flows
 }

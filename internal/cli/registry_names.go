@@ -55,18 +55,19 @@ func (in *invocation) checkNames(shared *stores.Settings, running []*runner.Stag
 	return u.withAnyRegistry(func() error {
 		return u.withNames(plan.Stages, func(held naming.Stores, names naming.Flow) error {
 			vanished, err := held.Check(in.intake, names)
-			if err == nil {
-				vanished, err = u.followProgram(vanished, names)
+			if err != nil {
+				return err
 			}
-			switch {
+			switch unexplained, err := u.followProgram(vanished, names); {
 			case err != nil:
 				return err
-			case len(vanished) == 0:
-				return held.Accept(in.intake, names)
+			case len(unexplained) == 0:
+				return held.Forget(in.intake, names, vanished)
 			case in.flowPath == "":
-				return explainVanishedFromProgram(vanished)
+				return explainVanishedFromProgram(unexplained)
+			default:
+				return explainVanished(unexplained, in.flowPath)
 			}
-			return explainVanished(vanished, in.flowPath)
 		})
 	})
 }

@@ -78,6 +78,8 @@ type Vanished struct {
 	Successor string
 	// Sources are those that it read.
 	Sources []string
+	// reader is the stage that read a vanished source.
+	reader string
 }
 
 // flows returns each flow as it last ran.
@@ -149,7 +151,7 @@ func vanishedSources(f Flow, old, now Stage, sources []string) (vanished []Vanis
 	for _, source := range sources {
 		// Without the setting, any other may be the name that the source gives itself.
 		if now.SourceName != "" || source == old.SourceName && source != qualified(f.Name, now.Name) {
-			vanished = append(vanished, Vanished{KindSource, source, now.SourceName, []string{source}})
+			vanished = append(vanished, Vanished{KindSource, source, now.SourceName, []string{source}, qualified(f.Name, old.Name)})
 		}
 	}
 	return vanished

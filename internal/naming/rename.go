@@ -103,19 +103,19 @@ func (r Renamer) relabelRejects(ctx context.Context, from, to string) error {
 }
 
 // stagesOf lists those of a flow that have run or have queued work.
-func (r Renamer) stagesOf(ctx context.Context, flow string) (stages []string, err error) {
-	flows, err := r.flows(ctx)
+func (s Stores) stagesOf(ctx context.Context, flow string) (stages []string, err error) {
+	flows, err := s.flows(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, stage := range flows[flow].Stages {
 		stages = append(stages, stage.Name)
 	}
-	stored, err := r.Originals.StageNames(ctx)
+	stored, err := s.Originals.StageNames(ctx)
 	if err != nil {
 		return nil, err
 	}
-	queues, err := r.Queues(queue.InFlow("*", flow, queue.All))
+	queues, err := s.Queues(queue.InFlow("*", flow, queue.All))
 	for _, q := range queues {
 		if stage, isInFlow := queue.StageFedBy(q.Name, flow); isInFlow && q.Depth > 0 {
 			stages = append(stages, stage)

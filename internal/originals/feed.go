@@ -29,6 +29,9 @@ func (s *Store) Feed(ctx context.Context, reader, source string) (Feed, error) {
 		return feed, err
 	}
 	err = s.exclusive(ctx, 0, func(tx database.Tx, _ int64) error {
+		if err := feed.inherit(ctx, tx); err != nil {
+			return err
+		}
 		_, err := tx.ExecContext(ctx, `INSERT INTO feed (feed, source, reader)
 			SELECT coalesce(max(feed), 0) + 1, $1, $2 FROM feed WHERE true ON CONFLICT DO NOTHING`, source, reader)
 		if err != nil {
@@ -48,7 +51,11 @@ func (s *Store) Feeds(ctx context.Context, reader, source string) (feeds []Feed,
 	return feeds, err
 }
 
-func selectFeeds(ctx context.Context, tx database.Tx, where string, args ...any) (feeds []Feed, err error) {
+func selectFeeds(ctx context.Context, tx database.Tx, where string, args ...any) ([]Feed, error) {
+	return selectEvenFormerFeeds(ctx, tx, `NOT `+isFormer+` AND (`+where+`)`, args...)
+}
+
+func selectEvenFormerFeeds(ctx context.Context, tx database.Tx, where string, args ...any) (feeds []Feed, err error) {
 	err = tx.Each(ctx, func(rows *sql.Rows) error {
 		feeds = append(feeds, Feed{})
 		last := &feeds[len(feeds)-1]

@@ -2,6 +2,7 @@ package originals
 
 import (
 	"context"
+	"strings"
 
 	"harvest/internal/editions"
 	"harvest/pkg/database"
@@ -9,7 +10,17 @@ import (
 
 // RenameSource gives a source's originals to another, which may have some already.
 func (s *Store) RenameSource(ctx context.Context, from, to string) error {
-	return s.eachFeed(ctx, "source", from, func(tx database.Tx, feed Feed) error { return feed.move(ctx, tx, feed.Reader, to) })
+	return s.eachFeed(ctx, "source", from, func(tx database.Tx, feed Feed) error {
+		// A stage that has gone on under the new name takes up what it had under the old.
+		reader := strings.TrimPrefix(feed.Reader, formerMark)
+		heirs, err := selectFeeds(ctx, tx, `reader = $1 AND source = $2`, reader, to)
+		if err != nil {
+			return err
+		} else if len(heirs) == 0 {
+			reader = feed.Reader
+		}
+		return feed.move(ctx, tx, reader, to)
+	})
 }
 
 // RenameStage does the same for a stage. To rename a flow, rename each of its stages.
@@ -45,9 +56,9 @@ func (s *Store) ForgetSource(ctx context.Context, source string) error {
 	return s.eachFeed(ctx, "source", source, func(tx database.Tx, feed Feed) error { return feed.drop(ctx, tx) })
 }
 
-// ForgetStage drops all that is stored of a stage, with its originals if it is a source.
+// ForgetStage drops what is stored of a stage, with its copies and positions if it is a source.
 func (s *Store) ForgetStage(ctx context.Context, flow, name string) error {
-	if err := s.eachFeed(ctx, "reader", flow+"."+name, func(tx database.Tx, feed Feed) error { return feed.drop(ctx, tx) }); err != nil {
+	if err := s.eachFeed(ctx, "reader", flow+"."+name, func(tx database.Tx, feed Feed) error { return feed.setAside(ctx, tx) }); err != nil {
 		return err
 	}
 	return s.transact(ctx, func(tx database.Tx) error {
@@ -58,7 +69,7 @@ func (s *Store) ForgetStage(ctx context.Context, flow, name string) error {
 
 func (s *Store) eachFeed(ctx context.Context, column, value string, change func(database.Tx, Feed) error) error {
 	return s.exclusive(ctx, 0, func(tx database.Tx, _ int64) error {
-		feeds, err := selectFeeds(ctx, tx, column+` = $1`, value)
+		feeds, err := selectEvenFormerFeeds(ctx, tx, column+` = $1`, value)
 		for i := 0; i < len(feeds) && err == nil; i++ {
 			err = change(tx, feeds[i])
 		}
@@ -70,17 +81,24 @@ func (f Feed) drop(ctx context.Context, tx database.Tx) error {
 	if err := f.dropCrawl(ctx, tx); err != nil {
 		return err
 	}
+	if err := f.dropContent(ctx, tx); err != nil {
+		return err
+	}
+	return execAll(ctx, tx, []any{f.id},
+		`DELETE FROM original WHERE feed = $1`, `DELETE FROM listing WHERE feed = $1`, `DELETE FROM feed WHERE feed = $1`)
+}
+
+// dropContent drops the copies, and the lists of what waits to be sent or removed.
+func (f Feed) dropContent(ctx context.Context, tx database.Tx) error {
 	return execAll(ctx, tx, []any{f.id},
 		`DELETE FROM original_block WHERE pack IN (SELECT pack FROM original_pack WHERE feed = $1)`,
-		`DELETE FROM original_pack WHERE feed = $1`, `DELETE FROM original WHERE feed = $1`,
-		`DELETE FROM listing WHERE feed = $1`, `DELETE FROM held_id WHERE feed = $1`,
-		`DELETE FROM unsent WHERE feed = $1`, `DELETE FROM feed WHERE feed = $1`)
+		`DELETE FROM original_pack WHERE feed = $1`, `DELETE FROM held_id WHERE feed = $1`, `DELETE FROM unsent WHERE feed = $1`)
 }
 
 // move renames f, or merges it into the feed that has those names. Of two
 // copies of a record, the one sent last stays.
 func (f Feed) move(ctx context.Context, tx database.Tx, reader, source string) error {
-	heirs, err := selectFeeds(ctx, tx, `reader = $1 AND source = $2 AND feed <> $3`, reader, source, f.id)
+	heirs, err := selectEvenFormerFeeds(ctx, tx, `reader = $1 AND source = $2 AND feed <> $3`, reader, source, f.id)
 	if err != nil {
 		return err
 	} else if len(heirs) == 0 {

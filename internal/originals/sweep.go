@@ -122,9 +122,13 @@ func (s *Store) Sweep(ctx context.Context, sweep Sweep) error {
 
 func (w *sweeper) prepare(ctx context.Context, tx database.Tx) (err error) {
 	if w.Retire {
+		isGone := `touched < $2`
+		if w.Whole {
+			isGone = fmt.Sprintf(`(touched < $2 OR touched = %d)`, inherited)
+		}
 		err = execAll(ctx, tx, []any{w.Feed.id, w.RunBegan},
-			`UPDATE feed SET sweep_due = 1 WHERE feed = $1 AND EXISTS (SELECT 1 FROM listing WHERE feed = $1 AND touched < $2)`,
-			`DELETE FROM listing WHERE feed = $1 AND touched < $2`)
+			`UPDATE feed SET sweep_due = 1 WHERE feed = $1 AND EXISTS (SELECT 1 FROM listing WHERE feed = $1 AND `+isGone+`)`,
+			`DELETE FROM listing WHERE feed = $1 AND `+isGone)
 	}
 	if err == nil {
 		err = tx.QueryRowContext(ctx, `SELECT sweep_due = 1, confirmed_list, EXISTS (SELECT 1 FROM web_crawl WHERE feed = $1) FROM feed WHERE feed = $1`,
