@@ -3,6 +3,8 @@
 -- +goose Up
 -- stage is the clock's stamp when the row was made. Copies of a stage take
 -- turns by raising revision. Windows that start before horizon are forgotten.
+-- resent is the flow's last change as of when the empty totals were last made
+-- due, or -1 if a source has since sent its records again.
 CREATE TABLE window_stage (
     stage       bigint PRIMARY KEY,
     name        text   NOT NULL UNIQUE,
@@ -10,6 +12,7 @@ CREATE TABLE window_stage (
     settings    text   NOT NULL,
     revision    bigint NOT NULL,
     horizon     bigint NOT NULL,
+    resent      bigint NOT NULL DEFAULT 0,
     last_rename bigint NOT NULL
 );
 
@@ -35,7 +38,8 @@ CREATE TABLE window_share (
 ) WITH (fillfactor = 70);
 
 -- due is the revision of the last change, or 0 once that has been queued.
--- id is empty until a result may have been sent.
+-- id is empty until a result may have been sent. From then on the row stays
+-- when it has no records, so that its deletion can be sent again.
 CREATE TABLE window_total (
     stage     bigint NOT NULL,
     start     bigint NOT NULL,

@@ -40,6 +40,9 @@ type Place struct {
 	StaysUp bool
 	// IsPartial says that the run has only some of the records, as a trial has.
 	IsPartial bool
+	// LastChange is set in a flow. It returns the stamp of the last change to any
+	// stage or target, after which a target may have missed earlier deletions.
+	LastChange func(ctx context.Context) (int64, error)
 	// Unfed is set when a stage may have been taken out of the Aggregator's
 	// input. It picks those of some records that no longer reach it in that
 	// version; only their Lineage and ID count. Begin takes them out of the

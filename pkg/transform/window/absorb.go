@@ -40,7 +40,9 @@ func (w *windows) Absorb(ctx context.Context, batch []*record.Record) ([]error, 
 			return err
 		}
 		horizon := w.horizon(t)
+		isRefill := false
 		for i, r := range batch {
+			isRefill = isRefill || isRepeat(r) || l.hasHad(keys[i], r.Version)
 			switch {
 			case outcomes[i] != nil:
 			case !r.Deleted && shares[i].start < horizon && isRepeat(r) && !l.countsFrom(keys[i], horizon):
@@ -50,6 +52,11 @@ func (w *windows) Absorb(ctx context.Context, batch []*record.Record) ([]error, 
 					timeText(time.UnixMilli(shares[i].start).In(w.calendar.zone)))
 			default:
 				outcomes[i] = l.enter(entry{keys[i], shares[i], r.Version, r.Part, r.Filtered})
+			}
+		}
+		if isRefill {
+			if err := t.noteRefill(ctx); err != nil {
+				return err
 			}
 		}
 		return l.close(ctx)

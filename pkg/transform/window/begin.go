@@ -73,6 +73,6 @@ func (w *windows) startAgain(ctx context.Context, tx database.Tx) error {
 		}
 	}
 	_, err = tx.ExecContext(ctx, `UPDATE window_total SET records = 0, amounts = 0, total = '0', filtered = 1, due = $2
-		WHERE stage = $1`, w.stage, revision)
+		WHERE stage = $1 AND records <> 0`, w.stage, revision)
 	return err
 }

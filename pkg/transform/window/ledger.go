@@ -63,6 +63,12 @@ func (l *ledger) countsFrom(key shareKey, start int64) bool {
 	return row != nil && row.keys != "" && row.start >= start
 }
 
+// hasHad reports whether version is the last one of key's origin, sent again with a new stamp.
+func (l *ledger) hasHad(key shareKey, version record.Version) bool {
+	head := l.shares.Get(key.head())
+	return head != nil && head.complete.AsOf == version.AsOf && head.complete.Stamp < version.Stamp
+}
+
 // edit returns the row for key, which will be written.
 func (l *ledger) edit(key shareKey) *shareRow {
 	row := l.shares.Get(key)

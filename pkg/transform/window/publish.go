@@ -26,6 +26,9 @@ func (w *windows) Publish(ctx context.Context, isEnd bool, send func([]*record.R
 	if w.isHeld || !isEnd && (w.sendEvery == 0 || w.clock().Sub(w.lastSent) < w.sendEvery) {
 		return nil
 	}
+	if err := w.renewDeletions(ctx); err != nil {
+		return err
+	}
 	for after := (totalKey{start: noHorizon}); ; {
 		due, results, err := w.takeDue(ctx, after)
 		if err != nil {
@@ -98,11 +101,7 @@ func (t *turn) noteSent(ctx context.Context, sent []*totalRow) error {
 		return err
 	}
 	for _, was := range sent {
-		switch row := totals.Get(was.totalKey); {
-		case row == nil || row.due != was.due:
-		case row.records == 0:
-			totals.Remove(row)
-		default:
+		if row := totals.Get(was.totalKey); row != nil && row.due == was.due {
 			row.due = 0
 			totals.Put(row)
 		}

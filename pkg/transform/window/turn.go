@@ -13,6 +13,7 @@ type turn struct {
 	tx                                   database.Tx
 	now                                  time.Time
 	stage, revision, horizon, lastRename int64
+	resent                               int64
 	renames                              []rename
 }
 
@@ -23,7 +24,8 @@ func (w *windows) takeTurn(ctx context.Context, work func(*turn) error) error {
 		err := w.place.Session.Transact(ctx, func(tx database.Tx) error {
 			t := &turn{tx: tx, now: w.clock(), stage: w.stage}
 			err := tx.QueryRowContext(ctx, `UPDATE window_stage SET revision = revision + 1 WHERE stage = $1
-				RETURNING settings, revision, horizon, last_rename`, w.stage).Scan(&settings, &t.revision, &t.horizon, &t.lastRename)
+				RETURNING settings, revision, horizon, last_rename, resent`, w.stage).
+				Scan(&settings, &t.revision, &t.horizon, &t.lastRename, &t.resent)
 			if err != nil || settings != w.settings {
 				return err
 			}

@@ -143,6 +143,9 @@ func TestClosedWindowsAreForgottenAndStayClosed(t *testing.T) {
 		w := begin(t, session, name, settings)
 		w.clock = func() time.Time { return now }
 		absorb(t, w, event("a", 1, 1, `{}`), event("b", 1, 1, `{}`), event("c", 1, 2, `{}`), event("gone", 1, 1, ""))
+		absorb(t, w, event("emptied", 1, 2, `{"k":1}`))
+		target{}.drain(t, w)
+		absorb(t, w, event("emptied", 2, 2, ""), event("b", 2, 1, `{}`), event("c", 2, 2, `{}`))
 		now = now.AddDate(0, 0, 2)
 		g := target{}.drain(t, w)
 		equal(t, g, "01=2 02=1")

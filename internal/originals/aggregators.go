@@ -1,0 +1,15 @@
+package originals
+
+import (
+	"context"
+
+	"harvest/pkg/database"
+)
+
+// LastChange returns the stamp of the last change to any stage of a flow.
+func (s *Store) LastChange(ctx context.Context, flow string) (stamp int64, err error) {
+	err = s.view(ctx, func(tx database.Tx) error {
+		return tx.QueryRowContext(ctx, `SELECT coalesce(max(changed), 0) FROM stage WHERE flow = $1`, flow).Scan(&stamp)
+	})
+	return stamp, err
+}
