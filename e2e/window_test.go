@@ -3,9 +3,12 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 	"time"
+
+	"harvest/pkg/queue"
 )
 
 func TestNoWindowIsLostOrCountedTwiceWhenCopiesAreKilled(t *testing.T) {
@@ -50,4 +53,51 @@ func killWindows(w *workspace) {
 	files := w.files()
 	figures := fmt.Sprintf(`"count":%d,"values":%[1]d,"sum":%d.0,"average":0.1}`, rounds*eachKey, rounds*eachKey/10)
 	w.equal("windows, and right ones", []int{len(files), countWith(figures, files)}, []int{keys, keys})
+}
+
+func TestAPartThatStaysUpSendsOnlyWholeRecounts(t *testing.T) {
+	t.Run("files", func(t *testing.T) { recountInParts(newWorkspace(t)) })
+	t.Run("servers", func(t *testing.T) {
+		recountInParts(newWorkspace(t).with("HARVEST_BROKER="+services.ActiveMQ(t).URL, "HARVEST_DATABASE="+services.Postgres(t).NewDatabase(t)))
+	})
+}
+
+// recountInParts changes a window that counts another, whose totals it must wait for too.
+func recountInParts(w *workspace) {
+	const flow = `name: recount
+stages:
+  in:   {use: extract-zip, files: in}
+  days: {use: transform-window, from: in, window: day, time-path: //@day, keep-for: forever, send-every: 1h}
+  sum:  {use: transform-window, from: days, window: %s, value-path: .count, keep-for: forever, send-every: 1ms}
+  log:  {use: file-writer, from: sum, out-file: log.jsonl}
+`
+	log := func() string {
+		text, err := os.ReadFile(w.path("log.jsonl"))
+		w.check(err)
+		return string(text)
+	}
+	for day := 1; day <= 20; day++ {
+		w.write(fmt.Sprintf("in/%d.xml", day), fmt.Sprintf(`<r day="1999-05-%02d"/>`, day))
+	}
+	w.write("flow.yaml", fmt.Sprintf(flow, "year"))
+	w.run(0, "harvest", "run", "flow.yaml")
+	before := log()
+
+	w.write("flow.yaml", fmt.Sprintf(flow, "month"))
+	w.run(0, "harvest", "run", "flow.yaml", "--only", "sum,log", "--drain")
+	w.run(0, "harvest", "run", "flow.yaml", "--only", "in")
+	days := w.start("", "harvest", "run", "flow.yaml", "--only", "days")
+	w.await("days to empty its queue", func() bool { return len(w.depths(queue.InFlow("*", "recount", "days"))) == 0 })
+	w.check(days.Process.Kill())
+	days.exitCode()
+	w.run(0, "harvest", "run", "flow.yaml", "--only", "sum,log", "--drain")
+	w.equal("the log while days has yet to send", log(), before)
+
+	w.start("", "harvest", "run", "flow.yaml", "--only", "sum,log")
+	w.run(0, "harvest", "run", "flow.yaml", "--only", "days", "--drain")
+	since := func() string { return strings.TrimPrefix(log(), before) }
+	w.await("the new window, and the old one's deletion", func() bool {
+		return strings.Contains(since(), `"sum\":20.0`) && strings.Contains(since(), `"op":"delete"`)
+	})
+	w.equal("changes", strings.Count(since(), `"op":`), 2)
 }

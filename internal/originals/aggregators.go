@@ -13,3 +13,12 @@ func (s *Store) LastChange(ctx context.Context, flow string) (stamp int64, err e
 	})
 	return stamp, err
 }
+
+// HasUnsentTotals reports whether an aggregating stage has results to send. It takes the stage's source name.
+func (s *Store) HasUnsentTotals(ctx context.Context, name string) (has bool, err error) {
+	err = s.view(ctx, func(tx database.Tx) error {
+		return tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM window_stage JOIN window_total USING (stage)
+			WHERE name = $1 AND due <> 0)`, name).Scan(&has)
+	})
+	return has, err
+}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"harvest/internal/loader"
@@ -26,6 +25,10 @@ type aggregating struct {
 	// changed is the stamp of the last change to its recipe, in a flow.
 	changed   int64
 	strangers strangerFilter
+	// inHand is the batch that has been absorbed, but is still in its queue.
+	inHand []queue.Message
+	// hasPassedOn marks the stages seen to have dealt with the originals that were due.
+	hasPassedOn map[*Stage]bool
 }
 
 func (r *run) runAggregator(ctx context.Context, aggregator stage.Aggregator) (err error) {
@@ -45,12 +48,12 @@ func (r *run) runAggregator(ctx context.Context, aggregator stage.Aggregator) (e
 		return stage.UsageError{Err: errors.New("on ActiveMQ this stage needs database, where all its copies keep their totals: " +
 			"postgres://user:password@host:5432/name")}
 	}
-	place := stage.Place{Name: r.aggregatorName(), StaysUp: r.Wiring.StaysUp, IsPartial: r.seesOnlyPart()}
+	place := stage.Place{Name: r.aggregatorName(), StaysUp: r.Wiring.StaysUp}
 	if place.Session, err = db.NewSession(); err != nil {
 		return err
 	}
 	defer place.Session.Close()
-	a := &aggregating{run: r, aggregator: aggregator}
+	a := &aggregating{run: r, aggregator: aggregator, hasPassedOn: make(map[*Stage]bool)}
 	a.strangers.feeders = func(context.Context) ([]string, error) { return r.Wiring.Owners, nil }
 	if err := r.outages.Retry(r.intake, func() error { return a.begin(ctx, place) }); err != nil {
 		return err
@@ -59,13 +62,6 @@ func (r *run) runAggregator(ctx context.Context, aggregator stage.Aggregator) (e
 		return err
 	}
 	return a.publish(ctx, true)
-}
-
-// seesOnlyPart reports whether the run may leave out originals that are due to come again.
-func (r *run) seesOnlyPart() bool {
-	return r.isTrial() || len(r.OnlySources) > 0 && slices.ContainsFunc(r.stages, func(s *Stage) bool {
-		return slices.Contains(r.Wiring.Sources, s.Name) && !s.isNamedIn(r.OnlySources)
-	})
 }
 
 // withdrawalsDigest is part of an aggregator's recipe, so that a flow sends its
@@ -147,6 +143,8 @@ func (a *aggregating) handle(ctx context.Context, messages []queue.Message, _ lo
 		}
 		a.accept(&settled, entered[i].Queue, entered[i].Record)
 	}
+	a.inHand = messages
+	defer func() { a.inHand = nil }()
 	return settled, a.publish(ctx, false)
 }
 

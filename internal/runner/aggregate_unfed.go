@@ -26,6 +26,7 @@ func (a *aggregating) begin(ctx context.Context, place stage.Place) error {
 	if err != nil {
 		return err
 	}
+	place.HasCaughtUp = a.hasCaughtUp
 	place.LastChange = func(ctx context.Context) (int64, error) { return a.originals.LastChange(ctx, a.flow()) }
 	if a.changed = stored.Changed; !isSettled {
 		place.Unfed = a.unfed

@@ -5,6 +5,7 @@
 -- turns by raising revision. Windows that start before horizon are forgotten.
 -- resent is the flow's last change as of when the empty totals were last made
 -- due, or -1 if a source has since sent its records again.
+-- recount is the revision that began to count again, or 0 once all has come.
 CREATE TABLE window_stage (
     stage       INTEGER PRIMARY KEY,
     name        TEXT    NOT NULL UNIQUE,
@@ -13,6 +14,7 @@ CREATE TABLE window_stage (
     revision    INTEGER NOT NULL,
     horizon     INTEGER NOT NULL,
     resent      INTEGER NOT NULL DEFAULT 0,
+    recount     INTEGER NOT NULL DEFAULT 0,
     last_rename INTEGER NOT NULL
 ) WITHOUT ROWID;
 

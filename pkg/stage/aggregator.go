@@ -38,8 +38,9 @@ type Place struct {
 	Session *database.Session
 	// StaysUp says that the input will not end.
 	StaysUp bool
-	// IsPartial says that the run has only some of the records, as a trial has.
-	IsPartial bool
+	// HasCaughtUp is set in a flow, and is for Publish to call. It reports whether
+	// all the originals that are due to come again have been absorbed.
+	HasCaughtUp func(ctx context.Context) (bool, error)
 	// LastChange is set in a flow. It returns the stamp of the last change to any
 	// stage or target, after which a target may have missed earlier deletions.
 	LastChange func(ctx context.Context) (int64, error)

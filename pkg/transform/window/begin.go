@@ -43,16 +43,6 @@ func (w *windows) Begin(ctx context.Context, place stage.Place) error {
 	if err == nil && place.Unfed != nil {
 		err = w.retractUnfed(ctx)
 	}
-	if err != nil || !place.IsPartial {
-		return err
-	}
-	// Totals that were sent and are due again may be waiting for records that this run lacks.
-	err = place.Session.View(ctx, func(tx database.Tx) error {
-		return tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM window_total WHERE stage = $1 AND due <> 0 AND id <> '')`, w.stage).Scan(&w.isHeld)
-	})
-	if w.isHeld {
-		w.log.Warn("the totals are being counted again, so none is sent before a run without --limit and --source")
-	}
 	return err
 }
 
@@ -60,7 +50,7 @@ func (w *windows) Begin(ctx context.Context, place stage.Place) error {
 // if by a filter, so that a sink holds a wholesale removal until it is confirmed.
 func (w *windows) startAgain(ctx context.Context, tx database.Tx) error {
 	var revision int64
-	err := tx.QueryRowContext(ctx, `UPDATE window_stage SET settings = $2, horizon = $3, revision = revision + 1
+	err := tx.QueryRowContext(ctx, `UPDATE window_stage SET settings = $2, horizon = $3, revision = revision + 1, recount = revision + 1
 		WHERE stage = $1 AND settings <> $2 RETURNING revision`, w.stage, w.settings, int64(noHorizon)).Scan(&revision)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil // Another copy was first.

@@ -23,7 +23,14 @@ const (
 // Publish implements stage.Aggregator. A total stays due until its result is
 // queued, so a kill can only make it go again, with a newer version.
 func (w *windows) Publish(ctx context.Context, isEnd bool, send func([]*record.Record) error) error {
-	if w.isHeld || !isEnd && (w.sendEvery == 0 || w.clock().Sub(w.lastSent) < w.sendEvery) {
+	if !isEnd && (w.sendEvery == 0 || w.clock().Sub(w.lastSent) < w.sendEvery) {
+		return nil
+	}
+	if isWhole, err := w.endRecount(ctx); err != nil {
+		return err
+	} else if !isWhole {
+		w.lastSent = w.clock()
+		w.warnOfRecount(isEnd)
 		return nil
 	}
 	if err := w.renewDeletions(ctx); err != nil {

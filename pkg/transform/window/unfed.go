@@ -76,5 +76,9 @@ func (t *turn) retract(ctx context.Context, read []*shareRow) error {
 			l.shares.Remove(row)
 		}
 	}
+	// The stages that remain may have older copies of these records.
+	if _, err := t.tx.ExecContext(ctx, `UPDATE window_stage SET recount = revision WHERE stage = $1`, t.stage); err != nil {
+		return err
+	}
 	return l.close(ctx)
 }

@@ -63,8 +63,7 @@ type windows struct {
 	stage                int64
 	firstName            string
 	lastSent, lastForgot time.Time
-	// isHeld keeps a run from sending any totals.
-	isHeld bool
+	hasWarnedOfRecount   bool
 }
 
 var _ stage.Aggregator = (*windows)(nil)
