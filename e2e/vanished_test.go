@@ -151,3 +151,28 @@ func TestForgottenIDsFollowTheirSource(t *testing.T) {
 		})
 	}
 }
+
+func TestRemovingASourceIsNotAdvisedWhileAnotherStageReadsIt(t *testing.T) {
+	w := newWorkspace(t)
+	w.lines("a", "1")
+	w.lines("b", "2")
+	a := readsLines("a", "a", "shared")
+	w.runAs("f", a, readsLines("b", "b", "shared"), readsLines("c", "b", "own"), writesFolder("out", "a, b"), writesFolder("other", "c"))
+	w.declare("f", a, writesFolder("out", "a"))
+	advice := w.run(1, "harvest", "run")
+	w.mustSay(advice, "remove --source own")
+	w.equal("advice to remove the shared source", strings.Contains(advice.stderr.String(), "remove --source shared"), false)
+}
+
+func TestWhatAReturningSourceHasNotReadStopsNoReprocess(t *testing.T) {
+	w := newWorkspace(t)
+	w.lines("a", "1")
+	w.lines("b", "3", "4")
+	a, b := readsLines("a", "a", "a"), strings.Replace(readsLines("b", "b", "s"), "whole-source: true, ", "", 1)
+	w.runAs("f", a, b, writesFolder("out", "a, b"))
+	w.forgetAndRunAs("f", a, writesFolder("out", "a"))
+	w.lines("b", "3")
+	w.runAs("f", a, b, writesFolder("out", "a, b"))
+	w.run(0, "harvest", "reprocess")
+	w.wantIDs("out", "1 3 4")
+}

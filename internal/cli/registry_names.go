@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"harvest/internal/naming"
@@ -80,7 +81,11 @@ func explainVanished(vanished []naming.Vanished, file string) error {
 		fmt.Fprintf(&text, "  if it was renamed: harvest registry rename %s %s %s%s\n",
 			v.Kind, shellWord(v.Name), shellWord(cmp.Or(v.Successor, "NEW")), flowFlag)
 		for _, source := range v.Sources[:min(len(v.Sources), 3)] {
-			fmt.Fprintf(&text, "  if its records are to leave the targets: harvest remove --source %s%s\n", shellWord(source), flowFlag)
+			if slices.Contains(v.Shared, source) {
+				fmt.Fprintf(&text, "  another stage reads %s too, so to take only these records out, give harvest remove a --set or --id\n", shellWord(source))
+			} else {
+				fmt.Fprintf(&text, "  if its records are to leave the targets: harvest remove --source %s%s\n", shellWord(source), flowFlag)
+			}
 		}
 	}
 	return fmt.Errorf("%sto go on without it: harvest registry forget --vanished%s", &text, flowFlag)

@@ -78,6 +78,8 @@ type Vanished struct {
 	Successor string
 	// Sources are those that it read.
 	Sources []string
+	// Shared are those of Sources that something else reads too.
+	Shared []string
 	// reader is the stage that read a vanished source.
 	reader string
 }
@@ -99,7 +101,15 @@ func (s Stores) flows(ctx context.Context) (flows map[string]Flow, err error) {
 }
 
 // Check returns the names that have vanished from f since it last ran.
-func (s Stores) Check(ctx context.Context, f Flow) (vanished []Vanished, err error) {
+func (s Stores) Check(ctx context.Context, f Flow) ([]Vanished, error) {
+	vanished, err := s.findVanished(ctx, f)
+	for i := 0; i < len(vanished) && err == nil; i++ {
+		vanished[i].Shared, err = s.sharedSources(ctx, f, vanished[i])
+	}
+	return vanished, err
+}
+
+func (s Stores) findVanished(ctx context.Context, f Flow) (vanished []Vanished, err error) {
 	flows, err := s.flows(ctx)
 	if err != nil {
 		return nil, err
@@ -151,7 +161,8 @@ func vanishedSources(f Flow, old, now Stage, sources []string) (vanished []Vanis
 	for _, source := range sources {
 		// Without the setting, any other may be the name that the source gives itself.
 		if now.SourceName != "" || source == old.SourceName && source != qualified(f.Name, now.Name) {
-			vanished = append(vanished, Vanished{KindSource, source, now.SourceName, []string{source}, qualified(f.Name, old.Name)})
+			vanished = append(vanished, Vanished{Kind: KindSource, Name: source, Successor: now.SourceName, Sources: []string{source},
+				reader: qualified(f.Name, old.Name)})
 		}
 	}
 	return vanished

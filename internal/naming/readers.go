@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"harvest/internal/originals"
 )
 
 // FlowsOfSources lists the flows that read or make any of these sources.
@@ -60,4 +62,18 @@ func (s Stores) flowsWithSource(ctx context.Context, isWanted func(source string
 	}
 	slices.Sort(names)
 	return names, nil
+}
+
+func (s Stores) sharedSources(ctx context.Context, f Flow, v Vanished) (shared []string, err error) {
+	place := map[string]string{KindSource: v.reader, KindFlow: v.Name, KindStage: qualified(f.Name, v.Name)}[v.Kind]
+	feeds, err := s.Originals.Feeds(ctx, "", "")
+	for _, source := range v.Sources {
+		isAnother := func(feed originals.Feed) bool {
+			return feed.Source == source && !strings.HasPrefix(feed.Reader+".", place+".")
+		}
+		if slices.ContainsFunc(feeds, isAnother) || slices.ContainsFunc(f.Stages, func(stage Stage) bool { return stage.SourceName == source }) {
+			shared = append(shared, source)
+		}
+	}
+	return shared, err
 }

@@ -84,6 +84,8 @@ func (c *Cursor) deletions(ctx context.Context, tx database.Tx) (records []*reco
 	page, err := rowsAfter(ctx, tx, c.feed, c.lastOrigin, condition)
 	for _, r := range page {
 		switch c.lastOrigin = r.origin; {
+		case r.state == live && r.digest == "":
+			// Its copy was forgotten on request, and it has not been read since.
 		case r.state == live:
 			c.Lacking++
 		// One that was never anything but a deletion can be in no target.
