@@ -264,3 +264,23 @@ func TestAConfirmationForOneSiteDoesNotCoverAnother(t *testing.T) {
 	second.status("*", http.StatusNotFound)
 	r.run(1).makes().logs("11 of the 11 records of " + second.URL)
 }
+
+func TestIgnoringAParameterSweepsTheAddressesThatHadIt(t *testing.T) {
+	r := newRig(t)
+	r.page("/", "/a", "/a?ref=home", "/b?ref=home", "/c?ref=home")
+	for path := range strings.FieldsSeq("/a /b /a?ref=home /b?ref=home /c?ref=home") {
+		r.page(path)
+	}
+	r.run(0).holds("/ /a /a?ref=home /b?ref=home /c?ref=home")
+	r.page("/", "/a", "/a?ref=home", "/c?ref=home")
+	r.status("/c", http.StatusForbidden)
+	r.set("ignore-param", []string{"ref"}).run(0).holds("/ /a /b /c?ref=home")
+}
+
+func TestATrialOfASettingIsUndoneWithIt(t *testing.T) {
+	r := newRig(t)
+	r.pages("/", "/a")
+	r.run(0).holds("/ /a")
+	r.set("emit", "xhtml").run(0, "--limit", "5").makes("update /", "update /a")
+	r.set("emit", nil).run(0).makes("update /", "update /a")
+}

@@ -60,11 +60,6 @@ func (s *source) Read(ctx context.Context, out stage.Output) error {
 	} else if s.IsEndless() {
 		return errors.New("listen needs a database, and a run without limit, or what is scheduled would be lost")
 	}
-	if position := c.listing.Position(); position != "" && position != c.recipe() {
-		if err := c.listing.Reset(""); err != nil {
-			return err
-		}
-	}
 	if db := s.env.Database(); db != nil {
 		session, err := db.NewSession()
 		if err != nil {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -138,7 +139,13 @@ func (c *crawl) markListing(mark func() error) error {
 func (c *crawl) isStillWanted(p *page) bool {
 	t := parseTrail(p.trail)
 	isRecent := p.state == lapsed && time.Since(time.UnixMicro(p.answered)) < lapsedFor
-	return (p.hasRecord() || isRecent) && c.isOwn(t) && c.covers(p.url, t)
+	return (p.hasRecord() || isRecent) && c.isOwn(t) && c.covers(c.presentAddress(p), t)
+}
+
+// presentAddress differs from the page's own once ignore-param names one of its parameters.
+func (c *crawl) presentAddress(p *page) string {
+	address, _ := c.clean(p.url) // A visit says what is wrong with it.
+	return cmp.Or(address, p.url)
 }
 
 // revisit schedules the records that nothing has led to. A page that has dropped
@@ -148,7 +155,7 @@ func (c *crawl) revisit(ctx context.Context, pass int64) error {
 		var entries []frontier.Entry
 		for _, p := range pages {
 			if p.pass != pass && c.isStillWanted(p) {
-				entries = append(entries, parseTrail(p.trail).entry(p.url))
+				entries = append(entries, parseTrail(p.trail).entry(c.presentAddress(p)))
 				p.describe(&entries[len(entries)-1])
 			}
 		}
@@ -190,7 +197,15 @@ func (c *crawl) finish(ctx context.Context, pass int64) error {
 
 // stays reports whether a page that is left over keeps its record.
 func (c *crawl) stays(ctx context.Context, p *page, pass int64) (bool, error) {
-	if p.pass != pass {
+	if address := c.presentAddress(p); p.pass != pass && address != p.url && c.isStillWanted(p) {
+		// As after a redirect, it goes once its new address has answered.
+		stored, err := c.store.load(ctx, []string{address})
+		if err != nil {
+			return false, err
+		}
+		heir := stored.Get(address)
+		return heir == nil || heir.pass != pass || heir.failed == 1, nil
+	} else if p.pass != pass {
 		// Some other fetcher may have had it. Lone runs may each bring some of a source's seeds.
 		return c.isStillWanted(p) || c.isLone() && !c.isOwn(parseTrail(p.trail)), nil
 	}
