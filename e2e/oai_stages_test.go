@@ -28,16 +28,16 @@ func inTwoSets() []oai.Record {
 func TestOAIExclusionSparesWhatAnotherStageHas(t *testing.T) {
 	t.Parallel()
 	const shared, own = "shared: {use: file-writer, from: [b, rest], out-file: shared.jsonl}", "own: {use: file-writer, from: rest, out-file: own.jsonl}"
-	for _, order := range [][]string{{"b", "rest"}, {"rest", "b"}} {
+	for i, order := range [][]string{{"b", "rest"}, {"rest", "b"}, {"b", "rest"}} {
 		w, p := newWorkspace(t), oai.Start(t, inTwoSets()...)
 		night := func(what, restSettings string, wantInOwn int) {
 			t.Helper()
-			w.oaiFlow(p, "b: {URL, set: b}", "rest: {URL"+restSettings+"}", shared, own)
+			w.oaiFlow(p, fmt.Sprintf("b: {URL, set: b, keep-originals: %t}", i < 2), "rest: {URL"+restSettings+"}", shared, own)
 			for _, source := range order {
 				w.run(0, "harvest", "run", "--source", source)
 			}
 			w.run(0, "harvest", "run")
-			w.equal(fmt.Sprint(what, order), []int{len(w.titlesIn("shared.jsonl")), len(w.titlesIn("own.jsonl"))}, []int{4, wantInOwn})
+			w.equal(fmt.Sprint(what, order, i), []int{len(w.titlesIn("shared.jsonl")), len(w.titlesIn("own.jsonl"))}, []int{4, wantInOwn})
 		}
 		night("apart from the start", ", exclude-set: b", 2)
 		night("overlapping", "", 4)
@@ -48,9 +48,20 @@ func TestOAIExclusionSparesWhatAnotherStageHas(t *testing.T) {
 		p.Edit(oai.ID(1), func(r *oai.Record) { r.Sets = []string{"b"} })
 		night("moved", ", exclude-set: b", 1)
 		night("listed again", ", exclude-set: b, full: true", 1)
-		w.run(0, "harvest", "reprocess", "flow.yaml")
-		night("reprocessed", ", exclude-set: b", 1)
+		w.run(0, "harvest", "run", "--force")
+		night("sent again", ", exclude-set: b", 1)
 	}
+}
+
+func TestOAIExclusionIsNotHeldUpByAnOutdatedCopy(t *testing.T) {
+	t.Parallel()
+	w, p := newWorkspace(t), oai.Start(t, oai.Numbered(2, "a", "c")...)
+	w.oaiFlow(p, "a: {URL, set: a, exclude-set: embargoed}", "c: {URL, set: c, exclude-set: embargoed}",
+		"out: {use: file-writer, from: [a, c], out-file: out.jsonl}")
+	w.run(0, "harvest", "run")
+	p.Edit(oai.ID(2), func(r *oai.Record) { r.Sets = []string{"a", "embargoed"} })
+	w.run(0, "harvest", "run")
+	w.equal("the target", w.titlesIn("out.jsonl"), map[string]string{oai.ID(1): "Record 1"})
 }
 
 func TestOAIFormatsOfOneSourceCannotShareASink(t *testing.T) {
@@ -61,6 +72,7 @@ func TestOAIFormatsOfOneSourceCannotShareASink(t *testing.T) {
 	w.mustSay(w.run(2, "harvest", "check", "flow.yaml"), "give one of them a source-name")
 	for _, allowed := range [][]string{
 		{"dc: {URL, source-name: dc}", "marc: {URL, metadata-prefix: marc21}", sink},
+		{"dc: {URL, id-prefix: dc}", "marc: {URL, metadata-prefix: marc21}", sink},
 		{"dc: {URL, set: a}", "marc: {URL, metadata-prefix: marc21, set: b}", sink},
 		{"dc: {URL}", "marc: {URL, metadata-prefix: marc21}", "a: {use: file-writer, from: dc, out-dir: a}", "b: {use: file-writer, from: marc, out-dir: b}"},
 	} {
@@ -122,4 +134,18 @@ func TestOAIAddressChangedOrDropped(t *testing.T) {
 	w.run(0, "harvest", "registry", "forget", "--source", third.Name, "--yes")
 	w.equal("the target", w.titlesIn("out.jsonl"), map[string]string{oai.ID(2): "Edited", oai.ID(4): "Record 4"})
 	read(0, moved)
+}
+
+func TestOAIAddressHandedToAnotherStage(t *testing.T) {
+	t.Parallel()
+	w, records := newWorkspace(t), oai.Numbered(3)
+	kept, handed := oai.Start(t, records[0]), oai.Start(t, records[1:]...)
+	w.oaiFlow(kept, fmt.Sprintf("in: {use: extract-oai, oai-url: [%q, %q]}", kept.URL, handed.URL), "out: {use: file-writer, from: in, out-file: out.jsonl}")
+	w.run(0, "harvest", "run")
+	w.oaiFlow(kept, "in: {URL}", fmt.Sprintf("heir: {use: extract-oai, oai-url: %q}", handed.URL), "out: {use: file-writer, from: [in, heir], out-file: out.jsonl}")
+	w.run(0, "harvest", "run")
+	handed.Delete(oai.ID(3))
+	w.run(0, "harvest", "run")
+	w.run(0, "harvest", "run", "--only", "in")
+	w.equal("records in the target", len(w.titlesIn("out.jsonl")), 2)
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 )
 
 // lines writes a record for each id.
@@ -175,4 +176,14 @@ func TestWhatAReturningSourceHasNotReadStopsNoReprocess(t *testing.T) {
 	w.runAs("f", a, b, writesFolder("out", "a, b"))
 	w.run(0, "harvest", "reprocess")
 	w.wantIDs("out", "1 3 4")
+}
+
+func TestAForgottenSourcesDatesHoldNothingBack(t *testing.T) {
+	w := newWorkspace(t)
+	w.lines("a", "1", "2")
+	w.lines("older", "1", "3")
+	w.check(os.Chtimes(w.path("older.jsonl"), time.Time{}, time.Now().AddDate(-1, 0, 0)))
+	w.runAs("f", readsLines("a", "a", "s"), writesFolder("out", "a"))
+	w.forgetAndRunAs("f", readsLines("b", "older", "s"), writesFolder("new", "b"))
+	w.wantIDs("new", "1 3")
 }

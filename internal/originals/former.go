@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"harvest/pkg/database"
-	"harvest/pkg/stage"
 )
 
 // When a flow goes on without a feed, its documents stay in their targets. So
@@ -38,13 +37,12 @@ func (f Feed) setAside(ctx context.Context, tx database.Tx) error {
 		return err
 	}
 	err := execAll(ctx, tx, []any{f.id},
-		`UPDATE original SET pack = 0, slot = 0, digest = '' WHERE feed = $1`,
+		`UPDATE original SET pack = 0, slot = 0, digest = '', is_dated = 0 WHERE feed = $1`,
 		`UPDATE feed SET sweep_due = 0, held = 0, held_list = 0, confirmed = 0, confirmed_list = 0 WHERE feed = $1`)
 	if err != nil {
 		return err
 	}
-	err = execAll(ctx, tx, []any{f.id, stage.AgeListing, inherited},
-		`UPDATE listing SET position = '', touched = $3 WHERE feed = $1 AND name <> $2`)
+	err = execAll(ctx, tx, []any{f.id, inherited}, `UPDATE listing SET position = '', touched = $2 WHERE feed = $1`)
 	if err != nil {
 		return err
 	}

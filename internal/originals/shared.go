@@ -6,10 +6,16 @@ import "strings"
 // it out must take it from that reader's targets, but not from one that another fills too.
 
 // keeper returns the row last sent of those by which other readers still have a filtered arrival.
-func (b *admission) keeper(a Arrival) (kept *row) {
+//
+// Where the arrival takes a record away from own, an outdated copy keeps nothing. Its
+// reader may never hear of the change, and if it does, it sends the record again.
+func (b *admission) keeper(a Arrival, own *row) (kept *row) {
+	isOutdated := func(other *row) bool {
+		return own != nil && own.state == live && other.isDated == 1 && other.dated < a.Record.Date.UnixMilli()
+	}
 	for _, sibling := range b.siblings[a.Feed.id] {
 		other := b.rows.Get(rowKey{sibling.id, a.Record.ID})
-		if other != nil && other.state == live && !a.replaces(sibling, other) && (kept == nil || other.asOf > kept.asOf) {
+		if other != nil && other.state == live && !isOutdated(other) && !a.replaces(sibling, other) && (kept == nil || other.asOf > kept.asOf) {
 			kept = other
 		}
 	}
@@ -27,7 +33,7 @@ func (a Arrival) replaces(sibling Feed, other *row) bool {
 
 // leaveTo filters own out as of its last version, which the keeper's is or becomes newer than.
 func (b *admission) leaveTo(keeper, own *row, isLatest bool, stamp int64) {
-	if own.state == live && isLatest && keeper.pack != 0 {
+	if own.state == live && isLatest {
 		keeper.asOf = stamp
 		b.rows.Put(keeper)
 		b.unsent = append(b.unsent, keeper)

@@ -12,7 +12,7 @@ func (s *Stage) Clash(others, all []*Stage) error {
 	own, mayClash := s.opened.(stage.Clasher)
 	for i := 0; mayClash && i < len(others); i++ {
 		other, isSource := others[i].opened.(stage.Source)
-		if !isSource {
+		if !isSource || s.Source.IDPrefix != others[i].Source.IDPrefix {
 			continue
 		}
 		cause := own.Clash(other)

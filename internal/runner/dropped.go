@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"harvest/internal/originals"
 	"harvest/pkg/stage"
 )
 
@@ -20,7 +19,7 @@ func (o *sourceOutput) readMindingDropped(source stage.Source) error {
 	}
 	var dropped, added []string
 	err := o.retry(func(ctx context.Context) (err error) {
-		dropped, added, err = compareSources(ctx, o.originals, o.reader(), named.SourceNames())
+		dropped, added, err = o.compareSources(ctx, named.SourceNames())
 		return err
 	})
 	if err != nil {
@@ -43,18 +42,31 @@ func (o *sourceOutput) readMindingDropped(source stage.Source) error {
 	return errors.Join(append(problems, o.readAndRefill(source))...)
 }
 
-func compareSources(ctx context.Context, store *originals.Store, reader string, names []string) (dropped, added []string, err error) {
-	feeds, err := store.Feeds(ctx, reader, "")
+func (o *sourceOutput) compareSources(ctx context.Context, names []string) (dropped, added []string, err error) {
+	feeds, err := o.originals.Feeds(ctx, o.reader(), "")
 	added = slices.Clone(names)
 	for i := 0; i < len(feeds) && err == nil; i++ {
 		stored := feeds[i].Source
 		if added = slices.DeleteFunc(added, func(name string) bool { return name == stored }); slices.Contains(names, stored) {
 			continue
 		}
-		var size int64
-		if size, err = store.Size(ctx, reader, stored); size > 0 {
+		var isDropped bool
+		if isDropped, err = o.isLeftWithRecords(ctx, stored); isDropped {
 			dropped = append(dropped, stored)
 		}
 	}
 	return dropped, added, err
+}
+
+// isLeftWithRecords is false for a source that another reader has taken over.
+func (o *sourceOutput) isLeftWithRecords(ctx context.Context, source string) (bool, error) {
+	if slices.ContainsFunc(o.stages, func(other *Stage) bool { return other != o.Stage && slices.Contains(other.firstNames, source) }) {
+		return false, nil
+	}
+	readers, err := o.originals.Feeds(ctx, "", source)
+	if err != nil || len(readers) > 1 {
+		return false, err
+	}
+	size, err := o.originals.Size(ctx, o.reader(), source)
+	return size > 0, err
 }

@@ -163,13 +163,20 @@ func (o *sourceOutput) resend(before int64) error {
 	if o.Reprocess && len(feeds) == 0 {
 		return errors.New("it has stored no originals yet; run the flow first")
 	}
-	// Lone sources share their queue's originals: each has only those of the sources that it was given.
-	feeds = slices.DeleteFunc(feeds, func(f originals.Feed) bool { return !o.wants(f.Source) || !o.isInFlow() && o.feeds[f.Source] == nil })
+	feeds = slices.DeleteFunc(feeds, func(f originals.Feed) bool { return !o.isOwn(f) })
 	var problems []error
 	for _, feed := range feeds {
 		problems = append(problems, o.resendFeed(feed, before, stamp))
 	}
 	return errors.Join(append(problems, o.Flush())...)
+}
+
+// isOwn minds that lone sources share their queue's originals: each has only those of the sources that it was given.
+func (o *sourceOutput) isOwn(feed originals.Feed) bool {
+	o.mutex.Lock()
+	isGiven := o.feeds[feed.Source] != nil
+	o.mutex.Unlock()
+	return o.wants(feed.Source) && (o.isInFlow() || isGiven)
 }
 
 func (o *sourceOutput) resendFeed(feed originals.Feed, before, stamp int64) error {

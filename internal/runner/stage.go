@@ -49,6 +49,8 @@ type Stage struct {
 	private []string
 	// lingers says that a source stays, once it is read, to send its originals again.
 	lingers bool
+	// firstNames are the sources that it reads, if its settings said so when it was first opened.
+	firstNames []string
 	// removals outlive a sink's run, so that a suspension cannot let more past the guard on filters.
 	removals loader.RecentRemovals
 	// noted is what is stored of the stage, once it has run.
@@ -124,6 +126,9 @@ func (s *Stage) Open(ctx context.Context, env stage.Env) (err error) {
 		return s.openWithoutValues(ctx)
 	}
 	s.form, err = s.open(ctx, s.form)
+	if named, isNamed := s.opened.(stage.Named); isNamed && err == nil {
+		s.firstNames = named.SourceNames()
+	}
 	return err
 }
 

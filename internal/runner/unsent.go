@@ -10,7 +10,7 @@ import (
 
 // sendUnsent sends what waits for the source: mended rejects, and records that another reader has left to it.
 func (o *sourceOutput) sendUnsent() error {
-	if !o.isInFlow() || o.isTrial() {
+	if o.isTrial() {
 		return nil
 	}
 	var waiting []originals.Unsent
@@ -18,17 +18,20 @@ func (o *sourceOutput) sendUnsent() error {
 		waiting, err = o.originals.Unsent(ctx, o.reader())
 		return err
 	})
-	waiting = slices.DeleteFunc(waiting, func(u originals.Unsent) bool { return !o.wants(u.Feed.Source) })
+	waiting = slices.DeleteFunc(waiting, func(u originals.Unsent) bool { return !o.isOwn(u.Feed) })
 	if err != nil || len(waiting) == 0 {
 		return err
 	}
+	var lacksCopies bool
 	for _, unsent := range waiting {
 		var r *record.Record
 		err := o.retry(func(ctx context.Context) (err error) {
 			r, err = o.originals.ReadUnsent(ctx, unsent)
 			return err
 		})
-		if err == nil && r != nil {
+		if err == nil && r != nil && r.Body == nil {
+			lacksCopies = true
+		} else if err == nil && r != nil {
 			err = o.sendStored([]*record.Record{r})
 		}
 		if err != nil {
@@ -38,5 +41,12 @@ func (o *sourceOutput) sendUnsent() error {
 	if err := o.Flush(); err != nil {
 		return err
 	}
-	return o.retry(func(ctx context.Context) error { return o.originals.NoteSent(ctx, waiting) })
+	return o.retry(func(ctx context.Context) error {
+		if lacksCopies {
+			if err := o.originals.ForgetPositions(ctx, o.reader()); err != nil {
+				return err
+			}
+		}
+		return o.originals.NoteSent(ctx, waiting)
+	})
 }
