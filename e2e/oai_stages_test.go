@@ -32,7 +32,8 @@ func TestOAIExclusionSparesWhatAnotherStageHas(t *testing.T) {
 		w, p := newWorkspace(t), oai.Start(t, inTwoSets()...)
 		night := func(what, restSettings string, wantInOwn int) {
 			t.Helper()
-			w.oaiFlow(p, fmt.Sprintf("b: {URL, set: b, keep-originals: %t}", i < 2), "rest: {URL"+restSettings+"}", shared, own)
+			w.oaiFlow(p, fmt.Sprintf("b: {URL, set: b, keep-originals: %t}", i < 2), "rest: {URL"+restSettings+"}", shared, own,
+				"all: {URL}", "apart: {use: file-writer, from: all, out-file: apart.jsonl}")
 			for _, source := range order {
 				w.run(0, "harvest", "run", "--source", source)
 			}
@@ -44,6 +45,7 @@ func TestOAIExclusionSparesWhatAnotherStageHas(t *testing.T) {
 		// This is so that only the stage rest has anything to say.
 		p.Configure(func(c *oai.Config) { c.Ahead = 72 * time.Hour })
 		night("a quiet night", "", 4)
+		w.run(0, "harvest", "run", "--source", "all", "--force")
 		night("newly excluded", ", exclude-set: b", 2)
 		p.Edit(oai.ID(1), func(r *oai.Record) { r.Sets = []string{"b"} })
 		night("moved", ", exclude-set: b", 1)

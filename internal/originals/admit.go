@@ -96,10 +96,10 @@ func (b *admission) admit(a Arrival, digest string, stamp int64) {
 	own, latest := b.rows.Get(key), b.latest(a)
 	isSent := !a.IsRejected && (latest != nil || !r.Filtered || a.IsWithdrawn) && (b.AllowOlder || !isOlder(r, latest))
 	if isSent && r.Filtered && !a.IsWithdrawn {
-		if keeper := b.keeper(a, own); keeper != nil {
+		if keepers := b.keepers(a, own); keepers != nil {
 			if own != nil {
 				r.Version = record.Version{AsOf: own.asOf, Stamp: stamp}
-				b.leaveTo(keeper, own, own == latest, stamp)
+				b.leaveTo(keepers, own, latest, stamp)
 			}
 			return
 		}
