@@ -13,7 +13,7 @@ func TestScripts(t *testing.T) { runScripts(t, testscript.Params{Dir: "testdata"
 
 // These scripts reach SQL that no other test runs on PostgreSQL.
 func TestScriptsOnPostgres(t *testing.T) {
-	for _, name := range []string{"window-unfed", "rename-explain", "strangers"} {
+	for _, name := range []string{"window-unfed", "rename-explain", "strangers", "moved"} {
 		address := services.Postgres(t).NewDatabase(t)
 		runScripts(t, testscript.Params{Files: []string{"testdata/" + name + ".txtar"}, Setup: func(env *testscript.Env) error {
 			env.Setenv("HARVEST_DATABASE", address)

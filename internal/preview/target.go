@@ -60,6 +60,9 @@ type forecast struct {
 	// waiting is loaded once it is worth a transaction.
 	waiting      []offer
 	waitingBytes int
+
+	clashes    []registry.Clash
+	clashBytes int
 }
 
 // offer is a message that may change something.
@@ -154,12 +157,24 @@ func (f *forecast) load(ctx context.Context) error {
 			f.Unchanged++
 		case registry.Rejected:
 			f.reject(records[i], decision.Cause)
+			f.keepIfClash(records[i], decision.Cause)
 		}
 	}
 	return nil
 }
 
 func (f *forecast) settle(ctx context.Context) error {
+	for {
+		if err := f.settleRemovals(ctx); err != nil {
+			return err
+		}
+		if hasOffered, err := f.retryClashes(ctx); err != nil || !hasOffered {
+			return err
+		}
+	}
+}
+
+func (f *forecast) settleRemovals(ctx context.Context) error {
 	if err := f.load(ctx); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"harvest/pkg/record"
+	"harvest/pkg/registry"
 )
 
 // particular matches what differs between records that have the same problem.
@@ -24,6 +25,8 @@ func Pattern(r *record.Record) string {
 	cause, _, _ := strings.Cut(strings.TrimSpace(r.Headers[record.HeaderException]), "\n")
 	if cause == "" {
 		return "no cause is given"
+	} else if registry.IsClash(cause) {
+		return clashPattern
 	}
 	words := strings.Fields(cause)
 	for i, word := range words {

@@ -165,8 +165,9 @@ func index(ctx context.Context, tx database.Tx, b Batch, rows []*row) (queues []
 	for _, r := range stored {
 		newest.addReject(&r.row, b.Began)
 	}
+	isSettled := settledClashes(b.Handled)
 	for _, r := range stored {
-		if r.superseded == 0 && newest.supersede(&r.row) {
+		if r.superseded == 0 && (newest.supersede(&r.row) || isSettled(&r.row)) {
 			queues = append(queues, r.queue)
 			// RenameSource needs the messages that have no version.
 			_, err := tx.ExecContext(ctx, `UPDATE reject SET superseded = 1, message = CASE WHEN stamp = 0 THEN message ELSE $3 END

@@ -21,7 +21,7 @@ import (
 // row stands for a message in an error queue, and for any exact copies of it.
 type row struct {
 	rowKey
-	// superseded is 1 once the stage has had a newer version of the origin.
+	// superseded is 1 once the stage has had a newer version of the origin, or a clash again.
 	superseded int64
 	// place is the stage that rejected it; empty if it was found in the queue.
 	place                    string

@@ -47,12 +47,17 @@ func (r *run) noteRejects(ctx context.Context, batch rejects.Batch) error {
 	})
 }
 
-func (r *run) rejectsOf(inputs []queue.Message, s settlement) rejects.Batch {
-	batch := rejects.Batch{Place: r.reader(), Handled: make([]rejects.Handled, len(inputs)), Rejected: s.rejected, Began: r.began}
+// place is the stage's rejects.Batch.Place.
+func (r *run) place() string {
 	// A lone transform's inputs may each lead to another target, so none speaks for the others.
-	if batch.Place == "" && r.Kind.Role != stage.RoleTransform {
-		batch.Place = r.Name + ":" + r.Wiring.Input
+	if r.reader() == "" && r.Kind.Role != stage.RoleTransform {
+		return r.Name + ":" + r.Wiring.Input
 	}
+	return r.reader()
+}
+
+func (r *run) rejectsOf(inputs []queue.Message, s settlement) rejects.Batch {
+	batch := rejects.Batch{Place: r.place(), Handled: make([]rejects.Handled, len(inputs)), Rejected: s.rejected, Began: r.began}
 	for _, repair := range r.Wiring.Spared {
 		batch.Spared = append(batch.Spared, repair.reader())
 	}

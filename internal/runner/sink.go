@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"harvest/internal/loader"
 	"harvest/internal/tally"
@@ -23,6 +24,7 @@ type sinker struct {
 	// hasNoUnfed says that the records of former feeders have been dealt with.
 	hasNoUnfed bool
 	strangers  strangerFilter
+	nextRetry  time.Time
 }
 
 func (r *run) runSink(ctx context.Context, sink stage.Sink) error {
@@ -46,13 +48,25 @@ func (r *run) runSink(ctx context.Context, sink stage.Sink) error {
 	if err := s.filterUnfed(ctx, false); err != nil {
 		return err
 	}
-	if err := r.consume(ctx, s, 1); err != nil {
-		return err
-	}
-	if err := s.settleRemovals(ctx); err != nil {
+	if err := s.drain(ctx); err != nil {
 		return err
 	}
 	return s.unmadeRemovals()
+}
+
+// drain goes round again for rejects whose ids have become free, which may free others.
+func (s *sinker) drain(ctx context.Context) error {
+	for retries := make(map[retry]bool); ; {
+		if err := s.consume(ctx, s, 1); err != nil {
+			return err
+		}
+		if err := s.settleRemovals(ctx); err != nil {
+			return err
+		}
+		if hasSent, err := s.retryClashes(ctx, retries); err != nil || !hasSent {
+			return err
+		}
+	}
 }
 
 func (r *run) meetTarget(ctx context.Context, target registry.KnownTarget) error {
@@ -153,7 +167,7 @@ func (s *sinker) idle(ctx context.Context) error {
 	if unmade := s.unmadeRemovals(); unmade != nil && (!slices.Equal(s.held, wasHeld) || len(s.refused) != wasRefused) {
 		s.log.Warn("some removals are not made", "cause", unmade)
 	}
-	return nil
+	return s.retryWhileIdle(ctx)
 }
 
 func (s *sinker) settleRemovals(ctx context.Context) error {

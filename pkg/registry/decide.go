@@ -99,9 +99,9 @@ func (s *step) targetHolds(d *documentRow, digest string) bool {
 // standBy keeps o for the day when d's owner no longer yields d.
 func (s *step) standBy(o offer, d *documentRow) error {
 	r := o.record
-	if r.Source != d.source && !d.hasContent(o.digest) {
-		s.reject(o.index, fmt.Errorf("the id %s belongs to source %q, and source %q gives it other content: "+
-			"if they are the same source, set source-name to %[2]q; if not, give one an id-prefix", r.ID, d.source, r.Source))
+	if clash := d.clashWith(r, o.digest); clash != nil {
+		s.recordOf(ownerOf(r)) // Lapsed takes a record without a row for forgotten.
+		s.reject(o.index, *clash)
 		return nil
 	}
 	claim := claimOf(r)
