@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"harvest/pkg/database"
+	"harvest/pkg/stage"
 )
 
 // DatesSinceBegin returns the dates of the records that have been sent, or held
@@ -26,4 +27,18 @@ func (s *Store) DatesSinceBegin(ctx context.Context, listing *Listing, prefix st
 		return err
 	})
 	return dates, err
+}
+
+// ForgetDates drops a feed's age, and the dates of its records that were last sent before
+// a stamp. Other readers' dates of those records go too, as they would make them stale.
+func (s *Store) ForgetDates(ctx context.Context, feed Feed, before int64) error {
+	return s.exclusive(ctx, 0, func(tx database.Tx, _ int64) error {
+		err := execAll(ctx, tx, []any{feed.id, feed.Source, before}, `UPDATE original SET dated = 0, is_dated = 0
+			WHERE feed IN (SELECT feed FROM feed WHERE source = $2) AND is_dated = 1 AND as_of < $3
+			AND EXISTS (SELECT 1 FROM original own WHERE own.feed = $1 AND own.origin = original.origin)`)
+		if err != nil {
+			return err
+		}
+		return execAll(ctx, tx, []any{feed.id, stage.AgeListing}, `UPDATE listing SET position = '' WHERE feed = $1 AND name = $2`)
+	})
 }

@@ -15,6 +15,7 @@ type Listing struct {
 	listingKey
 	key string
 	// Position is the source's own, and counts only while the runner's Terms are the same.
+	// Those end in the Shape in which it was read, which outlasts the position.
 	Position, Terms string
 	// Began is the stamp of the latest pass, and Complete that of the latest
 	// finished one: the listing holds what it has had since.

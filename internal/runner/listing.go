@@ -18,6 +18,8 @@ type listing struct {
 	out              *sourceOutput
 	source, position string
 	feed             originals.Feed
+	// terms are stored with each position.
+	terms string
 	// stored is nil if nothing is remembered. It belongs to the deliverer.
 	stored *originals.Listing
 	// file is nil unless the listing has a run of its own.
@@ -43,14 +45,26 @@ func (o *sourceOutput) Listing(source, name string) (stage.Listing, error) {
 			return nil, err
 		}
 	}
-	err = o.retry(func(ctx context.Context) (err error) {
-		l.stored, err = listings.Find(ctx, name)
-		return err
+	var counts bool
+	err = o.retry(func(ctx context.Context) error {
+		shape, err := o.shapeOf(ctx, listings.Feed)
+		if err == nil {
+			l.stored, err = listings.Find(ctx, name)
+		}
+		if err != nil {
+			return err
+		}
+		terms, former := originals.ParseTerms(l.stored.Terms)
+		l.terms, counts = shape.Terms(o.terms()), terms == o.terms()
+		return o.checkListing(ctx, listings.Feed, shape, former)
 	})
 	if err != nil {
 		return nil, err
 	}
-	counts := l.stored.Terms == o.terms()
+	if l.stored.Position == "" {
+		// Its records may be sent by a run that saves no position.
+		l.stored.Terms = l.terms
+	}
 	if name == stage.AgeListing {
 		counts = !o.Source.AllowOlder
 	}
@@ -110,8 +124,7 @@ func (l *listing) Reset(position string) error {
 	if strings.ToValidUTF8(position, "") != position || strings.ContainsRune(position, 0) {
 		return errors.New("a listing's position must be text")
 	}
-	terms := l.out.terms()
-	return l.markEvenInTrial(func(stored *originals.Listing, _ int64) { stored.Position, stored.Terms = position, terms })
+	return l.markEvenInTrial(func(stored *originals.Listing, _ int64) { stored.Position, stored.Terms = position, l.terms })
 }
 
 func (l *listing) Begin() error {
@@ -146,7 +159,11 @@ func (o *sourceOutput) Sources() (names []string, err error) {
 	}
 	var feeds []originals.Feed
 	err = o.retry(func(ctx context.Context) (err error) {
-		feeds, err = o.originals.Feeds(ctx, o.reader(), "")
+		if o.isInFlow() || o.shaping.Input == "" {
+			feeds, err = o.originals.Feeds(ctx, o.reader(), "")
+		} else {
+			feeds, err = o.originals.FeedsOfInput(ctx, o.reader(), o.shaping.digests.Input)
+		}
 		return err
 	})
 	for _, feed := range feeds {
@@ -176,8 +193,10 @@ func (o *sourceOutput) Sweep(source string, whole bool) error {
 	if held, isHeld := errors.AsType[originals.HeldError](err); isHeld {
 		o.hold(held)
 		return nil
+	} else if err != nil {
+		return err
 	}
-	return err
+	return o.retry(func(ctx context.Context) error { return o.settleIDs(ctx, feed) })
 }
 
 func (o *sourceOutput) hold(held originals.HeldError) {

@@ -22,6 +22,7 @@ type sourceOutput struct {
 	// lasting outlives the first signal, so that what was emitted is still queued.
 	lasting  context.Context
 	policy   originals.Policy
+	shaping  shaping
 	gatherer *batch.Gatherer[found]
 	// endRead makes the source stop, and is no failure.
 	endRead context.CancelFunc
@@ -46,6 +47,7 @@ func (r *run) runSource(ctx context.Context, source stage.Source) error {
 	undated, mayBeUndated := source.(stage.Undated)
 	out := &sourceOutput{run: r, lasting: ctx, endRead: func() {}, feeds: make(map[string]*originals.Listings), policy: originals.Policy{
 		AllowOlder: r.Source.AllowOlder || mayBeUndated && undated.IgnoresDates(), KeepCopies: r.Source.KeepOriginals}}
+	out.shaping = r.newShaping(source)
 	deliverer := &deliverer{sourceOutput: out}
 	out.gatherer = batch.Gather(deliverer.admit, deliverer.deliver)
 	stopPausing := out.pauseWhenAsked()

@@ -1,0 +1,160 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"harvest/internal/originals"
+	"harvest/pkg/stage"
+)
+
+// shaping compares the shape in which a source is read with those in which it
+// has been. The zero value is for a source that is not stage.Shaped.
+type shaping struct {
+	stage.Shape
+	digests originals.Shape
+	// feeds is guarded by sourceOutput.finding.
+	feeds map[originals.Feed]*feedShape
+}
+
+// feedShape is what a run has made of one feed.
+type feedShape struct {
+	// Shape is what its listings are to store.
+	originals.Shape
+	hasForgottenDates bool
+}
+
+func (r *run) newShaping(source stage.Source) shaping {
+	shaped, isShaped := source.(stage.Shaped)
+	if !isShaped {
+		return shaping{}
+	}
+	digest := func(texts ...string) string {
+		return fmt.Sprintf("%x", xxhash.Sum64String(fmt.Sprintf("%q", texts))>>16)
+	}
+	s := shaping{Shape: shaped.Shape(), feeds: make(map[originals.Feed]*feedShape)}
+	if r.isInFlow() {
+		s.digests = originals.Shape{IDs: digest(r.Source.IDPrefix, s.IDs, s.Part), Dates: digest(s.Dates)}
+	} else {
+		s.digests = originals.Shape{IDs: digest(r.Source.IDPrefix, s.IDs), Dates: digest(s.Dates), Place: digest(s.Place), Input: digest(s.Input)}
+	}
+	return s
+}
+
+// ownsFeeds is false for a lone job that may share its feeds with others.
+func (o *sourceOutput) ownsFeeds() bool { return o.isInFlow() || o.shaping.IsWhole }
+
+// shapeOf returns the shape for a feed's listings to store, or refuses to read it.
+func (o *sourceOutput) shapeOf(ctx context.Context, feed originals.Feed) (*feedShape, error) {
+	if known := o.shaping.feeds[feed]; known != nil {
+		return known, nil
+	}
+	now := &feedShape{Shape: o.shaping.digests}
+	if o.shaping.feeds == nil {
+		return now, nil
+	}
+	former, err := o.originals.Shapes(ctx, feed)
+	if err != nil {
+		return nil, err
+	}
+	if o.ownsFeeds() {
+		err = o.reshapeOwn(ctx, feed, now, former)
+	} else {
+		err = o.reshapeShared(ctx, feed, now, former)
+	}
+	if err == nil {
+		o.shaping.feeds[feed] = now
+	}
+	return now, err
+}
+
+func (o *sourceOutput) reshapeOwn(ctx context.Context, feed originals.Feed, now *feedShape, former []originals.Shape) error {
+	hasNewIDs := slices.ContainsFunc(former, func(s originals.Shape) bool { return s.IDs != now.IDs })
+	hasNewDates := slices.ContainsFunc(former, func(s originals.Shape) bool { return s.Dates != now.Dates })
+	if hasNewIDs && o.shaping.IsWhole {
+		// The sweep may be held, or the run may not get that far.
+		now.IDs = originals.MixedIDs
+		hasNewIDs = slices.ContainsFunc(former, func(s originals.Shape) bool { return s.IDs != originals.MixedIDs })
+	} else if hasNewIDs {
+		if err := o.allowNewIDs(ctx, feed); err != nil {
+			return err
+		}
+	}
+	if hasNewDates {
+		if err := o.forgetDates(ctx, feed, now); err != nil {
+			return err
+		}
+	}
+	if !hasNewIDs && !hasNewDates {
+		return nil
+	}
+	return o.originals.Reshape(ctx, feed, now.Shape)
+}
+
+// reshapeShared notices a job's new dates even if its files have new names. Other
+// dates that are in use beside these are taken for another job's.
+func (o *sourceOutput) reshapeShared(ctx context.Context, feed originals.Feed, now *feedShape, former []originals.Shape) error {
+	alike := slices.DeleteFunc(former, func(s originals.Shape) bool { return s.IDs != now.IDs || s.Place != now.Place })
+	if len(alike) == 0 || slices.ContainsFunc(alike, func(s originals.Shape) bool { return s.Dates == now.Dates }) {
+		return nil
+	}
+	return o.forgetDates(ctx, feed, now)
+}
+
+// checkListing judges a shared feed by the listings that this job reads again.
+func (o *sourceOutput) checkListing(ctx context.Context, feed originals.Feed, now *feedShape, former originals.Shape) error {
+	if o.ownsFeeds() || o.shaping.Place == "" || former.Place != now.Place {
+		return nil
+	}
+	if former.IDs != now.IDs {
+		if err := o.allowNewIDs(ctx, feed); err != nil {
+			return err
+		}
+	}
+	if former.Dates == now.Dates {
+		return nil
+	}
+	return o.forgetDates(ctx, feed, now)
+}
+
+func (o *sourceOutput) allowNewIDs(ctx context.Context, feed originals.Feed) error {
+	// Nothing says that a pipe leads where the last one did.
+	if o.shaping.KeepsOldIDs || o.Wiring.OnPipe {
+		return nil
+	}
+	if hasRecords, err := o.originals.HasRecords(ctx, feed); err != nil || !hasRecords {
+		return err
+	}
+	otherJob := ""
+	if !o.isInFlow() {
+		otherJob = "\n  if another job read it so: give this one a source-name of its own"
+	}
+	return fmt.Errorf("the source %q has records that were read with another id-prefix, id-path or split, so reading it now could double them\n"+
+		"  if the change is a mistake: undo it\n"+
+		"  if the old ids are to go, and the input is all that the source holds: give whole-source until a run succeeds\n"+
+		"  if they are to stay, or the ids are the same: give keep-old-ids for one run%s", feed.Source, otherJob)
+}
+
+// forgetDates keeps dates from being compared with those of another kind.
+func (o *sourceOutput) forgetDates(ctx context.Context, feed originals.Feed, now *feedShape) error {
+	if now.hasForgottenDates {
+		return nil
+	}
+	o.log.Info("date-path has changed, so the dates read before no longer count", "source", feed.Source)
+	err := o.originals.ForgetDates(ctx, feed, o.began)
+	now.hasForgottenDates = err == nil
+	return err
+}
+
+// settleIDs is for when a feed has been swept.
+func (o *sourceOutput) settleIDs(ctx context.Context, feed originals.Feed) error {
+	o.finding.Lock()
+	defer o.finding.Unlock()
+	if now := o.shaping.feeds[feed]; now == nil || now.IDs != originals.MixedIDs {
+		return nil
+	}
+	return o.originals.SettleIDs(ctx, feed, o.shaping.digests.IDs)
+}

@@ -1,0 +1,27 @@
+package stage
+
+// Shaped is a Source whose settings give its records their ids and dates, and
+// that may never sweep. Each listing remembers the Shape in which it was read,
+// so that a change neither doubles records nor makes them stale.
+type Shaped interface {
+	Source
+	Shape() Shape
+}
+
+// Shape stands for settings. Only digests of its texts are stored.
+type Shape struct {
+	// IDs and Dates change when a record may get another id, or another date.
+	IDs, Dates string
+	// Part changes when other records are taken from the same input. In a flow
+	// that counts as a change of IDs, but lone jobs may each take a part.
+	Part string
+	// Place tells lone jobs apart whose listings have the same names. If it is
+	// empty, no listing is taken to be one that the job has read before.
+	Place string
+	// Input is the same only for runs of a lone job that are given just the same to read.
+	Input string
+	// IsWhole says that each source is swept whole, which removes any old ids.
+	IsWhole bool
+	// KeepsOldIDs lets the source be read under new ids all the same.
+	KeepsOldIDs bool
+}
