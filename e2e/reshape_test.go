@@ -143,3 +143,15 @@ func TestALoneJobsNewDatePathIsNotComparedWithTheOld(t *testing.T) {
 	w.runJob(0, "c.jsonl"+dated)
 	w.wantDate("2", "2004")
 }
+
+func TestARecordThatManyFilesHadVanishesWithThem(t *testing.T) {
+	w := newWorkspace(t)
+	for day := range 20 {
+		w.editions(fmt.Sprintf("in/%02d.jsonl", day), "", "1", "2")
+	}
+	w.runSplitting(0, "id-path: id, whole-source: true")
+	w.check(os.RemoveAll(w.path("in")))
+	w.editions("in/20.jsonl", "", "2")
+	w.runSplitting(0, "id-path: id, whole-source: true")
+	w.wantIDs("out", "2")
+}

@@ -11,6 +11,7 @@ import (
 	"harvest/pkg/database"
 	"harvest/pkg/record"
 	"harvest/pkg/registry"
+	"harvest/pkg/stage"
 )
 
 // Sweep describes the search for a feed's records that no listing holds.
@@ -158,6 +159,7 @@ func (w *sweeper) readHolders(ctx context.Context, tx database.Tx) (err error) {
 	return nil
 }
 
+// readPasses leaves out the age, which has no records and is never complete.
 func readPasses(ctx context.Context, tx database.Tx, feed Feed, except passes) (passes, error) {
 	found := passes{anyListing: math.MaxInt64}
 	return found, tx.Each(ctx, func(rows *sql.Rows) error {
@@ -168,7 +170,7 @@ func readPasses(ctx context.Context, tx database.Tx, feed Feed, except passes) (
 			found[keyOf(name)], found[anyListing] = complete, min(found[anyListing], complete)
 		}
 		return err
-	}, `SELECT name, complete FROM listing WHERE feed = $1`, feed.id)
+	}, `SELECT name, complete FROM listing WHERE feed = $1 AND name <> $2`, feed.id, stage.AgeListing)
 }
 
 // holding tests a holder. A listing that is not stored holds what it has had
