@@ -98,10 +98,10 @@ func TestLoneJobsAreRefusedOnlyTheirOwnNewIDs(t *testing.T) {
 	w.wantIDs("out", "1 2 k2 p3")
 }
 
-// wantDate checks the date in the document with an id.
-func (w *workspace) wantDate(id, want string) {
+// wantDate checks the date in the one document.
+func (w *workspace) wantDate(want string) {
 	w.Helper()
-	text := w.run(0, "sh", "-c", "cat out/"+id+"-*").stdout.String()
+	text := w.run(0, "sh", "-c", "cat out/1-*").stdout.String()
 	w.equal("the date in "+text, strings.Contains(text, want), true)
 }
 
@@ -113,35 +113,34 @@ func TestANewDatePathIsNotComparedWithTheOld(t *testing.T) {
 				w.runSplitting(0, settings)
 				w.editions("in/a.jsonl", "2003-01-01", "1")
 				w.runSplitting(0, settings+", date-path: at")
-				w.wantDate("1", "2003")
+				w.wantDate("2003")
 
 				w.editions("in/a.jsonl", "2002-01-01", "1")
 				w.start("", "harvest", "run").exitCode()
-				w.wantDate("1", "2003")
+				w.wantDate("2003")
 			})
 		})
 	}
 }
 
-func TestALoneJobsNewDatePathIsNotComparedWithTheOld(t *testing.T) {
-	const undated, dated = " --split jsonl --id-path id", " --split jsonl --id-path id --date-path at"
+func TestNeitherATrialNorAnotherJobDropsDates(t *testing.T) {
 	w := newWorkspace(t)
-	w.editions("a.jsonl", "2001-01-01", "1")
-	w.runJob(0, "a.jsonl"+undated)
-	w.editions("b.jsonl", "2003-01-01", "1")
-	w.runJob(0, "b.jsonl"+dated)
-	w.wantDate("1", "2003")
+	w.editions("in/a.jsonl", "2003-01-01", "1")
+	w.runSplitting(0, "id-path: id, date-path: at")
+	w.mustSay(w.runSplitting(1, "id-path: id", "--limit", "1"), "run without limit")
+	w.editions("in/a.jsonl", "2002-01-01", "1")
+	w.runSplitting(0, "id-path: id, date-path: at")
+	w.wantDate("2003")
 
-	// Another job's run leaves these dates in force.
-	w.editions("c.jsonl", "2001-01-01", "2")
-	w.runJob(0, "c.jsonl"+undated)
-	w.editions("b.jsonl", "2002-01-01", "1")
-	w.runJob(0, "b.jsonl"+dated)
-	w.wantDate("1", "2003")
-
-	w.editions("c.jsonl", "2004-01-01", "2")
-	w.runJob(0, "c.jsonl"+dated)
-	w.wantDate("2", "2004")
+	const undated, dated = " --split jsonl --id-path id", " --split jsonl --id-path id --date-path at"
+	w = newWorkspace(t)
+	w.editions("a.jsonl", "2003-01-01", "1")
+	w.runJob(0, "a.jsonl"+dated)
+	w.editions("b.jsonl", "2001-01-01", "2")
+	w.runJob(0, "b.jsonl"+undated)
+	w.editions("a.jsonl", "2002-01-01", "1")
+	w.runJob(0, "a.jsonl"+dated)
+	w.wantDate("2003")
 }
 
 func TestARecordThatManyFilesHadVanishesWithThem(t *testing.T) {

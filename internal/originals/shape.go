@@ -10,7 +10,7 @@ import (
 )
 
 // Shape has the digests of a stage.Shape. It is zero if the source has none.
-type Shape struct{ IDs, Dates, Place, Input string }
+type Shape struct{ IDs, Dates, Place string }
 
 // MixedIDs is the IDs of a source that has had several, and has not been swept since.
 const MixedIDs = "mixed"
@@ -20,14 +20,14 @@ func (s Shape) Terms(runner string) string {
 	if s == (Shape{}) {
 		return runner
 	}
-	return runner + "\n" + strings.Join([]string{s.IDs, s.Dates, s.Place, s.Input}, " ")
+	return runner + "\n" + strings.Join([]string{s.IDs, s.Dates, s.Place}, " ")
 }
 
 // ParseTerms is the inverse of Shape.Terms.
 func ParseTerms(terms string) (runner string, s Shape) {
 	runner, rest, _ := strings.Cut(terms, "\n")
-	if fields := strings.Split(rest, " "); len(fields) == 4 {
-		s = Shape{fields[0], fields[1], fields[2], fields[3]}
+	if fields := strings.Split(rest, " "); len(fields) == 3 {
+		s = Shape{fields[0], fields[1], fields[2]}
 	}
 	return runner, s
 }
@@ -70,15 +70,4 @@ func (s *Store) HasRecords(ctx context.Context, feed Feed) (has bool, err error)
 		return tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM original WHERE feed = $1 AND state = 0)`, feed.id).Scan(&has)
 	})
 	return has, err
-}
-
-// FeedsOfInput lists a reader's feeds that have records, and whose listings were all last read with one Shape.Input.
-func (s *Store) FeedsOfInput(ctx context.Context, reader, input string) (feeds []Feed, err error) {
-	const listed = `EXISTS (SELECT 1 FROM listing WHERE listing.feed = feed.feed AND terms `
-	err = s.view(ctx, func(tx database.Tx) error {
-		feeds, err = selectFeeds(ctx, tx, `reader = $1 AND `+listed+`LIKE $2) AND NOT `+listed+`NOT LIKE $2)
-			AND EXISTS (SELECT 1 FROM original WHERE original.feed = feed.feed AND state = 0)`, reader, "% "+input)
-		return err
-	})
-	return feeds, err
 }

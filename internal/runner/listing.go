@@ -159,11 +159,7 @@ func (o *sourceOutput) Sources() (names []string, err error) {
 	}
 	var feeds []originals.Feed
 	err = o.retry(func(ctx context.Context) (err error) {
-		if o.isInFlow() || o.shaping.Input == "" {
-			feeds, err = o.originals.Feeds(ctx, o.reader(), "")
-		} else {
-			feeds, err = o.originals.FeedsOfInput(ctx, o.reader(), o.shaping.digests.Input)
-		}
+		feeds, err = o.originals.Feeds(ctx, o.reader(), "")
 		return err
 	})
 	for _, feed := range feeds {

@@ -17,14 +17,7 @@ type shaping struct {
 	stage.Shape
 	digests originals.Shape
 	// feeds is guarded by sourceOutput.finding.
-	feeds map[originals.Feed]*feedShape
-}
-
-// feedShape is what a run has made of one feed.
-type feedShape struct {
-	// Shape is what its listings are to store.
-	originals.Shape
-	hasForgottenDates bool
+	feeds map[originals.Feed]*originals.Shape
 }
 
 func (r *run) newShaping(source stage.Source) shaping {
@@ -35,11 +28,11 @@ func (r *run) newShaping(source stage.Source) shaping {
 	digest := func(texts ...string) string {
 		return fmt.Sprintf("%x", xxhash.Sum64String(fmt.Sprintf("%q", texts))>>16)
 	}
-	s := shaping{Shape: shaped.Shape(), feeds: make(map[originals.Feed]*feedShape)}
+	s := shaping{Shape: shaped.Shape(), feeds: make(map[originals.Feed]*originals.Shape)}
 	if r.isInFlow() {
 		s.digests = originals.Shape{IDs: digest(r.Source.IDPrefix, s.IDs, s.Part), Dates: digest(s.Dates)}
 	} else {
-		s.digests = originals.Shape{IDs: digest(r.Source.IDPrefix, s.IDs), Dates: digest(s.Dates), Place: digest(s.Place), Input: digest(s.Input)}
+		s.digests = originals.Shape{IDs: digest(r.Source.IDPrefix, s.IDs), Dates: digest(s.Dates), Place: digest(s.Place)}
 	}
 	return s
 }
@@ -48,22 +41,17 @@ func (r *run) newShaping(source stage.Source) shaping {
 func (o *sourceOutput) ownsFeeds() bool { return o.isInFlow() || o.shaping.IsWhole }
 
 // shapeOf returns the shape for a feed's listings to store, or refuses to read it.
-func (o *sourceOutput) shapeOf(ctx context.Context, feed originals.Feed) (*feedShape, error) {
+func (o *sourceOutput) shapeOf(ctx context.Context, feed originals.Feed) (*originals.Shape, error) {
 	if known := o.shaping.feeds[feed]; known != nil {
 		return known, nil
 	}
-	now := &feedShape{Shape: o.shaping.digests}
-	if o.shaping.feeds == nil {
+	now := new(o.shaping.digests)
+	if o.shaping.feeds == nil || !o.ownsFeeds() {
 		return now, nil
 	}
 	former, err := o.originals.Shapes(ctx, feed)
-	if err != nil {
-		return nil, err
-	}
-	if o.ownsFeeds() {
-		err = o.reshapeOwn(ctx, feed, now, former)
-	} else {
-		err = o.reshapeShared(ctx, feed, now, former)
+	if err == nil {
+		err = o.reshape(ctx, feed, now, former)
 	}
 	if err == nil {
 		o.shaping.feeds[feed] = now
@@ -71,7 +59,7 @@ func (o *sourceOutput) shapeOf(ctx context.Context, feed originals.Feed) (*feedS
 	return now, err
 }
 
-func (o *sourceOutput) reshapeOwn(ctx context.Context, feed originals.Feed, now *feedShape, former []originals.Shape) error {
+func (o *sourceOutput) reshape(ctx context.Context, feed originals.Feed, now *originals.Shape, former []originals.Shape) error {
 	hasNewIDs := slices.ContainsFunc(former, func(s originals.Shape) bool { return s.IDs != now.IDs })
 	hasNewDates := slices.ContainsFunc(former, func(s originals.Shape) bool { return s.Dates != now.Dates })
 	if hasNewIDs && o.shaping.IsWhole {
@@ -84,40 +72,23 @@ func (o *sourceOutput) reshapeOwn(ctx context.Context, feed originals.Feed, now 
 		}
 	}
 	if hasNewDates {
-		if err := o.forgetDates(ctx, feed, now); err != nil {
+		if err := o.forgetDates(ctx, feed); err != nil {
 			return err
 		}
 	}
 	if !hasNewIDs && !hasNewDates {
 		return nil
 	}
-	return o.originals.Reshape(ctx, feed, now.Shape)
-}
-
-// reshapeShared notices a job's new dates even if its files have new names. Other
-// dates that are in use beside these are taken for another job's.
-func (o *sourceOutput) reshapeShared(ctx context.Context, feed originals.Feed, now *feedShape, former []originals.Shape) error {
-	alike := slices.DeleteFunc(former, func(s originals.Shape) bool { return s.IDs != now.IDs || s.Place != now.Place })
-	if len(alike) == 0 || slices.ContainsFunc(alike, func(s originals.Shape) bool { return s.Dates == now.Dates }) {
-		return nil
-	}
-	return o.forgetDates(ctx, feed, now)
+	return o.originals.Reshape(ctx, feed, *now)
 }
 
 // checkListing judges a shared feed by the listings that this job reads again.
-func (o *sourceOutput) checkListing(ctx context.Context, feed originals.Feed, now *feedShape, former originals.Shape) error {
-	if o.ownsFeeds() || o.shaping.Place == "" || former.Place != now.Place {
+// Its dates stay, since they guard other jobs' records too.
+func (o *sourceOutput) checkListing(ctx context.Context, feed originals.Feed, now *originals.Shape, former originals.Shape) error {
+	if o.ownsFeeds() || o.shaping.Place == "" || former.Place != now.Place || former.IDs == now.IDs {
 		return nil
 	}
-	if former.IDs != now.IDs {
-		if err := o.allowNewIDs(ctx, feed); err != nil {
-			return err
-		}
-	}
-	if former.Dates == now.Dates {
-		return nil
-	}
-	return o.forgetDates(ctx, feed, now)
+	return o.allowNewIDs(ctx, feed)
 }
 
 func (o *sourceOutput) allowNewIDs(ctx context.Context, feed originals.Feed) error {
@@ -139,14 +110,12 @@ func (o *sourceOutput) allowNewIDs(ctx context.Context, feed originals.Feed) err
 }
 
 // forgetDates keeps dates from being compared with those of another kind.
-func (o *sourceOutput) forgetDates(ctx context.Context, feed originals.Feed, now *feedShape) error {
-	if now.hasForgottenDates {
-		return nil
+func (o *sourceOutput) forgetDates(ctx context.Context, feed originals.Feed) error {
+	if o.isTrial() {
+		return fmt.Errorf("a new date-path drops the dates that guard the source %q against old dumps, which a trial could not undo; run without limit", feed.Source)
 	}
 	o.log.Info("date-path has changed, so the dates read before no longer count", "source", feed.Source)
-	err := o.originals.ForgetDates(ctx, feed, o.began)
-	now.hasForgottenDates = err == nil
-	return err
+	return o.originals.ForgetDates(ctx, feed, o.began)
 }
 
 // settleIDs is for when a feed has been swept.

@@ -18,8 +18,6 @@ type Shape struct {
 	// Place tells lone jobs apart whose listings have the same names. If it is
 	// empty, no listing is taken to be one that the job has read before.
 	Place string
-	// Input is the same only for runs of a lone job that are given just the same to read.
-	Input string
 	// IsWhole says that each source is swept whole, which removes any old ids.
 	IsWhole bool
 	// KeepsOldIDs lets the source be read under new ids all the same.

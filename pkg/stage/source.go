@@ -71,7 +71,6 @@ type Output interface {
 	// empty source is filled in, and source-name overrides it.
 	Listing(source, name string) (Listing, error)
 	// Sources names those that the stage has read, in this run or an earlier one.
-	// A lone Shaped source gets only those with records that were last read with its Shape.Input.
 	Sources() ([]string, error)
 	// Sweep deletes the source's records that no listing holds any more, unless
 	// they are so many that somebody has to confirm it; the run then fails when

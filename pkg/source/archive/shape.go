@@ -22,33 +22,28 @@ func (s *source) Shape() stage.Shape {
 	default:
 		shape.IDs, shape.Part = fmt.Sprintf("%s %q", split.SyntaxOf(s.Split...), s.IDPath), cut
 	}
-	var inputs, folders []string
+	var folders []string
 	for _, given := range append(slices.Clip(s.Files), s.WatchDir) {
-		if given == stdinName {
-			inputs = append(inputs, given)
-		} else if given != "" {
-			whole, folder := locate(given)
-			inputs, folders = append(inputs, whole), append(folders, folder)
+		if given != stdinName && given != "" {
+			folders = append(folders, folderOf(given))
 		}
 	}
 	if slices.Sort(folders); len(folders) > 0 {
 		shape.Place = fmt.Sprintf("%q", slices.Compact(folders))
 	}
-	slices.Sort(inputs)
-	shape.Input = fmt.Sprintf("%q %q %q %s", inputs, s.Filter, s.name, cut)
 	return shape
 }
 
-// locate says where an input and its folder are, from any working directory.
+// folderOf says where an input is, from any working directory.
 // Whoever reads the input reports what is wrong with it.
-func locate(given string) (whole, folder string) {
+func folderOf(given string) string {
 	if isAddress(given) {
 		address, _ := parseAddress(given)
-		return address.Host + address.RequestURI(), address.Host + path.Dir(address.Path) + "?" + address.RawQuery
+		return address.Host + path.Dir(address.Path) + "?" + address.RawQuery
 	}
-	whole, _ = filepath.Abs(given)
 	if in, err := resolve(given); err == nil {
-		return whole, in.folder
+		return in.folder
 	}
-	return whole, filepath.Dir(whole)
+	whole, _ := filepath.Abs(given)
+	return filepath.Dir(whole)
 }

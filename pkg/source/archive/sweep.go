@@ -47,9 +47,6 @@ func (r *run) sweep() {
 		return
 	}
 	for _, source := range r.withVanished(present) {
-		if r.sources[source] == nil && r.name == "" {
-			r.keepClaim(source)
-		}
 		if r.stopped == nil && (r.sources[source] == nil || r.isCurrent(source)) {
 			r.stop(r.out.Sweep(source, true))
 		}
@@ -77,20 +74,10 @@ func (r *run) isCurrent(source string) bool {
 	return !next.IsOld && r.stopped == nil
 }
 
-// keepClaim leaves a vanished archive a listing, by which a lone job knows it
-// for its own in the next run, if the sweep is held or cut short.
-func (r *run) keepClaim(source string) {
-	listing, err := r.out.Listing(source, stage.AgeListing)
-	if r.stop(err); err == nil {
-		r.stop(listing.Save(""))
-	}
-}
-
-// withVanished adds the archives that the stage, or the same lone job, once
-// read, each of which was a source of its own.
+// withVanished adds the archives that the stage of a flow once read, each of
+// which was a source of its own.
 func (r *run) withVanished(present []string) []string {
-	// A lone job's records that no archive or folder owns are in a source that all such jobs share.
-	if r.isNamed || r.sources[""] != nil {
+	if r.name == "" || r.isNamed {
 		return present
 	}
 	earlier, err := r.out.Sources()
