@@ -98,13 +98,6 @@ func TestLoneJobsAreRefusedOnlyTheirOwnNewIDs(t *testing.T) {
 	w.wantIDs("out", "1 2 k2 p3")
 }
 
-// wantDate checks the date in the one document.
-func (w *workspace) wantDate(want string) {
-	w.Helper()
-	text := w.run(0, "sh", "-c", "cat out/1-*").stdout.String()
-	w.equal("the date in "+text, strings.Contains(text, want), true)
-}
-
 func TestANewDatePathIsNotComparedWithTheOld(t *testing.T) {
 	for _, settings := range []string{"id-path: id", "id-path: id, whole-source: true"} {
 		t.Run(settings, func(t *testing.T) {
@@ -113,11 +106,11 @@ func TestANewDatePathIsNotComparedWithTheOld(t *testing.T) {
 				w.runSplitting(0, settings)
 				w.editions("in/a.jsonl", "2003-01-01", "1")
 				w.runSplitting(0, settings+", date-path: at")
-				w.wantDate("2003")
+				w.equal("the copies dated 2003", strings.Count(w.loaded("out"), "2003-01-01"), 1)
 
 				w.editions("in/a.jsonl", "2002-01-01", "1")
 				w.start("", "harvest", "run").exitCode()
-				w.wantDate("2003")
+				w.equal("the copies dated 2003", strings.Count(w.loaded("out"), "2003-01-01"), 1)
 			})
 		})
 	}
@@ -130,7 +123,7 @@ func TestNeitherATrialNorAnotherJobDropsDates(t *testing.T) {
 	w.mustSay(w.runSplitting(1, "id-path: id", "--limit", "1"), "run without limit")
 	w.editions("in/a.jsonl", "2002-01-01", "1")
 	w.runSplitting(0, "id-path: id, date-path: at")
-	w.wantDate("2003")
+	w.equal("the copies dated 2003", strings.Count(w.loaded("out"), "2003-01-01"), 1)
 
 	const undated, dated = " --split jsonl --id-path id", " --split jsonl --id-path id --date-path at"
 	w = newWorkspace(t)
@@ -140,7 +133,7 @@ func TestNeitherATrialNorAnotherJobDropsDates(t *testing.T) {
 	w.runJob(0, "b.jsonl"+undated)
 	w.editions("a.jsonl", "2002-01-01", "1")
 	w.runJob(0, "a.jsonl"+dated)
-	w.wantDate("2003")
+	w.equal("the copies dated 2003", strings.Count(w.loaded("out"), "2003-01-01"), 1)
 }
 
 func TestARecordThatManyFilesHadVanishesWithThem(t *testing.T) {
