@@ -93,7 +93,7 @@ func (o *sourceOutput) checkListing(ctx context.Context, feed originals.Feed, no
 
 func (o *sourceOutput) allowNewIDs(ctx context.Context, feed originals.Feed) error {
 	// Nothing says that a pipe leads where the last one did.
-	if o.shaping.KeepsOldIDs || o.Wiring.OnPipe {
+	if o.shaping.IsSwept || o.Source.KeepOldIDs || o.Wiring.OnPipe {
 		return nil
 	}
 	if hasRecords, err := o.originals.HasRecords(ctx, feed); err != nil || !hasRecords {
@@ -103,10 +103,10 @@ func (o *sourceOutput) allowNewIDs(ctx context.Context, feed originals.Feed) err
 	if !o.isInFlow() {
 		otherJob = "\n  if another job read it so: give this one a source-name of its own"
 	}
-	return fmt.Errorf("the source %q has records that were read with another id-prefix, id-path or split, so reading it now could double them\n"+
+	return fmt.Errorf("the source %q has records that were read with another %s, so reading it now could double them\n"+
 		"  if the change is a mistake: undo it\n"+
-		"  if the old ids are to go, and the input is all that the source holds: give whole-source until a run succeeds\n"+
-		"  if they are to stay, or the ids are the same: give keep-old-ids for one run%s", feed.Source, otherJob)
+		"  if the old ids are to go: %s\n"+
+		"  if they are to stay, or the ids are the same: give keep-old-ids for one run%s", feed.Source, o.shaping.Settings, o.shaping.HowToSweep, otherJob)
 }
 
 // forgetDates keeps dates from being compared with those of another kind.

@@ -69,6 +69,7 @@ type Stage struct {
 type SourceSettings struct {
 	Name          string `setting:"source-name" help:"the name under which these records are owned; the source chooses one by default"`
 	IDPrefix      string `setting:"id-prefix" help:"put this before every id, to keep apart sources whose ids clash"`
+	KeepOldIDs    bool   `setting:"keep-old-ids" help:"go on although a setting such as id-prefix has changed the ids, and leave the old ones in the targets until a sweep"`
 	AllowOlder    bool   `setting:"allow-older" help:"send records that are dated before the copy last read"`
 	KeepOriginals bool   `setting:"keep-originals" help:"store the latest copy of each record, so that it can be sent again without reading the source"`
 	Force         bool   `setting:"force" help:"send unchanged records again"`

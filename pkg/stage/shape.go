@@ -20,6 +20,9 @@ type Shape struct {
 	Place string
 	// IsWhole says that each source is swept whole, which removes any old ids.
 	IsWhole bool
-	// KeepsOldIDs lets the source be read under new ids all the same.
-	KeepsOldIDs bool
+	// IsSwept says that each listing is swept of its own old ids.
+	IsSwept bool
+	// Settings names those that give ids, and HowToSweep says how to have old ids removed.
+	// Both are for the message that refuses new ids.
+	Settings, HowToSweep string
 }

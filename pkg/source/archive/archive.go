@@ -30,7 +30,6 @@ type Settings struct {
 	Encoding   string   `setting:"encoding" help:"the encoding of JSON, CSV and TSV files with no byte order mark, such as windows-1252 (default UTF-8)"`
 
 	WholeSource bool          `setting:"whole-source" help:"the input is all that the source holds, so delete the records that it lacks"`
-	KeepOldIDs  bool          `setting:"keep-old-ids" help:"go on although id-prefix, id-path or split has changed, and leave the records with the old ids in the targets"`
 	WatchDir    string        `setting:"watch-dir,path" help:"stay up, and read the files that arrive or change in this folder"`
 	WatchSettle time.Duration `setting:"watch-settle" help:"how long a file in watch-dir must stay the same before it is read"`
 }

@@ -13,7 +13,8 @@ import (
 // Shape implements stage.Shaped.
 func (s *source) Shape() stage.Shape {
 	cut := fmt.Sprintf("%q", slices.Sorted(slices.Values(s.Split)))
-	shape := stage.Shape{Dates: s.DatePath, IsWhole: s.WholeSource, KeepsOldIDs: s.KeepOldIDs}
+	shape := stage.Shape{Dates: s.DatePath, IsWhole: s.WholeSource, Settings: "id-prefix, id-path or split",
+		HowToSweep: "give whole-source until a run succeeds, provided that the input is all that the source holds"}
 	switch {
 	case s.splitter == nil:
 	case s.IDPath == "":

@@ -3,6 +3,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ func Kind() stage.Kind {
 		ContentType: "application/xml",
 	}, Settings{Address: "127.0.0.1:8470"}, func(_ context.Context, settings Settings, env stage.Env) (stage.Source, error) {
 		server, err := listen.New(settings)
-		return &source{server, env.Log}, err
+		return &source{server, settings.Address, env.Log}, err
 	})
 }
 
@@ -40,13 +41,32 @@ const (
 )
 
 type source struct {
-	server *listen.Server
-	log    *slog.Logger
+	server  *listen.Server
+	address string
+	log     *slog.Logger
 }
 
 func (*source) IsEndless() bool { return true }
 
+// Shape implements stage.Shaped. Under a new id-prefix, no deletion would reach an old id.
+func (s *source) Shape() stage.Shape {
+	return stage.Shape{Place: s.address, Settings: "id-prefix",
+		HowToSweep: "harvest remove --source NAME, then the same with --restore, and have the records sent again"}
+}
+
+// storeShape needs a listing, which has no other use here.
+func storeShape(out stage.Output) error {
+	listing, err := out.Listing("", "posted")
+	if err != nil {
+		return err
+	}
+	return cmp.Or(listing.Reset(""), out.Flush())
+}
+
 func (s *source) Read(ctx context.Context, out stage.Output) error {
+	if err := storeShape(out); err != nil {
+		return err
+	}
 	serving, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	in := &inbox{out: out, fail: fail, room: semaphore.NewWeighted(maxHeld)}

@@ -59,6 +59,12 @@ func (s *source) newClient(a address) *client {
 // IgnoresDates implements stage.Undated: what a repository said last holds.
 func (*source) IgnoresDates() bool { return true }
 
+// Shape implements stage.Shaped. A listing's name has its address and set, so all jobs have one place.
+func (s *source) Shape() stage.Shape {
+	return stage.Shape{Place: "oai", IsSwept: s.limits.isOpen(), Settings: "id-prefix",
+		HowToSweep: "leave out oai-from and oai-until until a run succeeds"}
+}
+
 // SourceNames implements stage.Named.
 func (s *source) SourceNames() (names []string) {
 	for _, a := range s.repositories {
