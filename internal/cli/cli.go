@@ -15,6 +15,7 @@ import (
 	"harvest/internal/flow"
 	"harvest/internal/monitor"
 	"harvest/internal/runner"
+	"harvest/pkg/database"
 	"harvest/pkg/stage"
 )
 
@@ -67,6 +68,8 @@ type invocation struct {
 	reading  runner.Reading
 	// plan is the whole flow that they are of, or nil.
 	plan *flow.Plan
+	// lockedOn is the PostgreSQL database that holds the run's lock, or nil.
+	lockedOn *database.DB
 	// board is nil if nothing monitors the process. served is nil but for a run of harvest serve.
 	board  *monitor.Board
 	served *servedRun

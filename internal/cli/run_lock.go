@@ -9,6 +9,7 @@ import (
 	"harvest/internal/runner"
 	"harvest/internal/stores"
 	"harvest/pkg/database"
+	"harvest/pkg/outage"
 	"harvest/pkg/stage"
 )
 
@@ -44,18 +45,20 @@ func (in *invocation) whileLocked(shared *stores.Settings, flowDir string, claim
 		return work()
 	}
 	outages := in.outagesAsSet(shared)
-	var db *database.DB
 	if !database.IsFile(shared.Database) {
-		if db, err = shared.OpenDatabase(in.intake, outages); err != nil {
+		if in.lockedOn, err = shared.OpenDatabase(in.intake, outages); err != nil {
 			return err
 		}
-		defer db.Close()
+		defer func() {
+			_ = in.lockedOn.Close() // Everything is committed.
+			in.lockedOn = nil
+		}()
 	}
 	intake, lose := context.WithCancelCause(in.intake)
 	defer lose(nil)
 	var release func()
 	err = outages.Retry(intake, func() (err error) {
-		release, err = lockPlace(flowDir, shared, db).Take(intake, claims, lose)
+		release, err = lockPlace(flowDir, shared, in.lockedOn).Take(intake, claims, lose)
 		return err
 	})
 	if err != nil {
@@ -69,6 +72,15 @@ func (in *invocation) whileLocked(shared *stores.Settings, flowDir string, claim
 		return context.Cause(intake)
 	}
 	return err
+}
+
+// openDatabase spares a run from opening again the server that holds its lock.
+func (in *invocation) openDatabase(shared *stores.Settings, outages outage.Policy) (db *database.DB, done func(), err error) {
+	if in.lockedOn != nil {
+		return in.lockedOn, func() {}, nil
+	}
+	db, err = shared.OpenDatabase(in.intake, outages)
+	return db, func() { _ = db.Close() }, err
 }
 
 // lockFlows keeps runs out while what is stored for these flows is changed.

@@ -88,10 +88,11 @@ func (in *invocation) openStages(ctx context.Context, stages []*runner.Stage) er
 // runOpened closes the stages, however it ends.
 func (in *invocation) runOpened(ctx context.Context, shared *stores.Settings, stages []*runner.Stage, stderr io.Writer) (err error) {
 	run := runner.Runner{Log: in.log, Patience: shared.GiveUpAfter, Connections: shared.Connections(), RestartsFailed: in.restartsFailed}
+	var closeDatabase func()
 	defer func() {
 		// The database goes last, as a stage may have something left to store.
 		if err = errors.Join(err, runner.Close(stages)); run.Database != nil {
-			_ = run.Database.Close()
+			closeDatabase()
 		}
 	}()
 	endShowing, err := in.showOnMonitor(shared, stages)
@@ -107,7 +108,7 @@ func (in *invocation) runOpened(ctx context.Context, shared *stores.Settings, st
 	if shared.Database == "" {
 		in.log.Info("no database is set, so no history is kept")
 	} else if hasRole(stages, stage.RoleSource, stage.RoleSink) || !shared.OnPipes() || len(stages[0].Live) > 0 {
-		if run.Database, err = shared.OpenDatabase(in.intake, outages); err != nil {
+		if run.Database, closeDatabase, err = in.openDatabase(shared, outages); err != nil {
 			return err
 		}
 		defer in.requireDatabase(run.Database)()

@@ -46,10 +46,11 @@ func (u *upkeep) withRegistry(use func() error) error {
 }
 
 func (u *upkeep) withAnyRegistry(use func() error) (err error) {
-	if u.db, err = u.stores.OpenDatabase(u.intake, u.outages); err != nil {
+	var closeDatabase func()
+	if u.db, closeDatabase, err = u.openDatabase(u.stores, u.outages); err != nil {
 		return err
 	}
-	defer u.db.Close()
+	defer closeDatabase()
 	if u.worker, err = registry.NewWorker(u.db); err != nil {
 		return err
 	}

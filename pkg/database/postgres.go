@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -22,6 +23,8 @@ const (
 	migrationLock = -0x48617276657374
 
 	connectTimeout = 10 * time.Second
+	// Connecting is most of a short command's time, so a Session's connection waits this long for the next.
+	spareTime = time.Second
 	// transactionTimeout turns a server that has gone silent into an outage.
 	transactionTimeout = 2 * time.Minute
 
@@ -29,7 +32,8 @@ const (
 	// The keep-alives free the lock of a worker whose machine has vanished.
 	sessionSettings = `SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off;
 		SET default_transaction_isolation = 'read committed'; SET idle_in_transaction_session_timeout = '2min';
-		SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3`
+		SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3; DISCARD PLANS`
+	sessionReset = `SELECT pg_advisory_unlock_all(); RESET ALL; DISCARD PLANS`
 )
 
 type postgresDatabase struct {
@@ -69,17 +73,26 @@ func openPostgres(ctx context.Context, address string) (engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := stdlib.OpenDB(*config)
-	// The migrations run on the connection that has taken their lock, as it is idle by then.
-	if _, err = db.ExecContext(ctx, "SELECT pg_advisory_lock($1)", int64(migrationLock)); err == nil {
-		err = migrations.RegistryPostgres.Apply(ctx, db)
-	}
-	if err != nil {
+	db := stdlib.OpenDB(*config, stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return true }))
+	if err := migratePostgres(ctx, db); err != nil {
 		return nil, errors.Join(classifyPostgres(err), db.Close())
 	}
-	// Advisory locks belong to a connection, so neither that one nor any other may outlive its use.
-	db.SetMaxIdleConns(0)
+	db.SetConnMaxIdleTime(spareTime)
 	return &postgresDatabase{DB: db}, nil
+}
+
+// migratePostgres allows one connection, since an advisory lock belongs to the one that took it.
+func migratePostgres(ctx context.Context, db *sql.DB) error {
+	db.SetMaxOpenConns(1)
+	defer db.SetMaxOpenConns(0)
+	if _, err := db.ExecContext(ctx, "SELECT pg_advisory_lock($1)", int64(migrationLock)); err != nil {
+		return err
+	}
+	if err := migrations.RegistryPostgres.Apply(ctx, db); err != nil {
+		return err
+	}
+	_, err := db.ExecContext(ctx, sessionReset)
+	return err
 }
 
 // postgresSession holds an advisory lock on its id for as long as it is
@@ -111,7 +124,7 @@ func (s *postgresSession) transact(ctx context.Context, options *sql.TxOptions, 
 		err = inTransaction(ctx, s.conn, options, work)
 	}
 	if err != nil {
-		_ = s.Close() // It may be broken; the next call connects again.
+		s.disconnect() // It may be broken; the next call connects again.
 	}
 	return classifyPostgres(err)
 }
@@ -131,11 +144,26 @@ func (s *postgresSession) connect(ctx context.Context) (err error) {
 }
 
 func (s *postgresSession) Close() error {
-	conn := s.conn
-	if s.conn = nil; conn == nil {
+	defer s.disconnect()
+	if s.conn == nil {
 		return nil
 	}
-	return conn.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), spareTime)
+	defer cancel()
+	if _, err := s.conn.ExecContext(ctx, sessionReset); err != nil {
+		return nil // Its locks end with it.
+	}
+	spare := s.conn
+	s.conn = nil
+	return spare.Close()
+}
+
+// disconnect keeps the connection, which may still hold locks, from being used again.
+func (s *postgresSession) disconnect() {
+	if s.conn != nil {
+		_ = s.conn.Raw(func(any) error { return driver.ErrBadConn })
+		s.conn = nil
+	}
 }
 
 // The SQLSTATE classes that may pass: connection, transaction state, rollback,
