@@ -1,7 +1,6 @@
 package xmltree
 
 import (
-	"bytes"
 	"encoding/binary"
 	"strings"
 	"unicode/utf16"
@@ -141,18 +140,10 @@ func (s *scanner) decodeWith(raw string, enc encoding.Encoding, name string) {
 		s.decodeBytes(raw, table, name)
 		return
 	}
-	in := []byte(raw)
-	out, err := enc.NewDecoder().Bytes(in)
-	if err != nil {
-		s.failf("reading %s: %w", name, err)
-	}
-	s.src = frozen(out)
-	// U+FFFD marks a fault, unless the input really spelt that character.
-	if i := strings.IndexRune(s.src, utf8.RuneError); i >= 0 {
-		if back, err := enc.NewEncoder().Bytes(out); err != nil || !bytes.Equal(back, in) {
-			s.pos = i
-			s.failf("bytes that are not valid %s", name)
-		}
+	out, fault := Decode(enc, []byte(raw))
+	if s.src = frozen(out); fault >= 0 {
+		s.pos = fault
+		s.failf("bytes that are not valid %s", name)
 	}
 }
 

@@ -52,10 +52,11 @@ func NewUTF8Reader(document io.Reader) (text io.Reader, from string, err error) 
 	case encoding == nil:
 		return nil, "", fmt.Errorf("the encoding %q is not supported", name)
 	}
-	return transform.NewReader(text, transform.Chain(encoding.NewDecoder(), runes.Map(markUndecodable))), name, nil
+	return transform.NewReader(text, transform.Chain(encoding.NewDecoder(), runes.Map(MarkUndecodable))), name, nil
 }
 
-func markUndecodable(r rune) rune {
+// MarkUndecodable turns what a decoder puts for invalid bytes into [Undecodable].
+func MarkUndecodable(r rune) rune {
 	if r == utf8.RuneError {
 		return Undecodable
 	}

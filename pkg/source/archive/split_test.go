@@ -223,6 +223,10 @@ func TestTablesAsSpreadsheetsSaveThem(t *testing.T) {
 	splitText(t, settings, rows).wantLines(t, want[:2]...).wantCauses(t, "line 4: it is not UTF-8", "line 5: it has 3 cells")
 	settings.Encoding = "windows-1252"
 	splitText(t, settings, rows).wantLines(t, want...)
+	settings.Encoding = "shift_jis"
+	splitText(t, settings, rows).wantLines(t, want[:2]...).wantCauses(t, "line 4: it has bytes that are not valid shift_jis", "line 5: it has 3 cells")
+	settings.Split = []string{"jsonl"}
+	splitText(t, settings, "{\"id\":\"\x82\xa0\"}\n{\"id\":\"\xff\"}\n").wantLines(t, `あ {"id":"あ"}`).wantCauses(t, "not valid shift_jis")
 }
 
 func TestTablesReadBackWhatWasWritten(t *testing.T) {

@@ -103,7 +103,7 @@ func (t *transform) enrich(ctx context.Context, in *record.Record) ([]byte, erro
 	// A cached reply, or that there is none, will do until there is a better witness.
 	t.api.witness.CompareAndSwap(nil, &address)
 	if isAbsent(found.status) {
-		return nil, missingError{fmt.Sprintf("%s has nothing for the record (status %d)", t.address.origin, found.status)}
+		return nil, missingError{fmt.Sprintf("%s has nothing for the record (status %d, which is remembered until cache-for has passed)", t.address.origin, found.status)}
 	}
 	addition, err := found.content()
 	if err != nil {

@@ -36,6 +36,9 @@ func serve(t *testing.T) *service {
 		case key == "xml":
 			w.Header().Set("Content-Type", "text/xml; charset=iso-8859-1")
 			fmt.Fprint(w, "<w xmlns='urn:w'>\xe9</w>")
+		case key == "mislabelled", key == "replacement":
+			w.Header().Set("Content-Type", "application/json; charset=utf-8")
+			fmt.Fprint(w, map[string]string{"mislabelled": "\"\xe9\"", "replacement": "\"\uFFFD\""}[key])
 		case key == "page":
 			fmt.Fprint(w, "<html>log in</html>")
 		case key == "torn":
@@ -73,6 +76,11 @@ func TestJSON(t *testing.T) {
 	s.run(t, []string{"a/b"}, "--url-template", s.URL+"/{+k}?id={id}").Want(`r1 {"e":"/a/b?id=r1","k":"a/b"}`)
 }
 
+func TestAReplyIsNotReadInAnEncodingThatItBreaks(t *testing.T) {
+	serve(t).run(t, []string{"replacement", "mislabelled"}, "--threads", "1").
+		Want("r1 {\"e\":\"\uFFFD\",\"k\":\"replacement\"}").WantReject("r2", "not valid utf-8")
+}
+
 func TestXML(t *testing.T) {
 	pipetest.Run(t, Kind(), pipetest.Bodies(`<!--c--><r xmlns="urn:r" a="1"><k> xml </k><enrichment xmlns="">old</enrichment></r>`,
 		`<r xmlns="urn:r"><k>a</k></r>`, `<r xmlns="urn:r"><k>a</k><k>b</k></r>`, `<r>`),
@@ -84,7 +92,7 @@ func TestXML(t *testing.T) {
 
 func TestMissing(t *testing.T) {
 	s, keys := serve(t), []string{"", "status404"}
-	s.run(t, keys).WantReject("r1", "no value for {k}").WantReject("r2", "404", "if-missing")
+	s.run(t, keys).WantReject("r1", "no value for {k}").WantReject("r2", "404", "if-missing", "cache-for")
 	s.run(t, keys, "--if-missing", "pass").Want(`r1 {"k":""}`, `r2 {"k":"status404"}`)
 	s.run(t, keys, "--if-missing", "filter").Want("r1 -", "r2 -")
 }

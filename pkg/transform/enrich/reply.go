@@ -41,7 +41,10 @@ func (r *reply) content() (c content, err error) {
 		if encoding == nil {
 			return c, fmt.Errorf("the reply is in the unknown encoding %.100s", label)
 		}
-		body, _ = encoding.NewDecoder().Bytes(body) // It replaces what it cannot decode.
+		var fault int
+		if body, fault = xmltree.Decode(encoding, body); fault >= 0 {
+			return c, fmt.Errorf("the reply has bytes that are not valid %s, which it says it is in", label)
+		}
 	}
 	c.text = strings.TrimPrefix(string(body), "\uFEFF")
 	switch queue.Format(r.contentType) {

@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 const (
@@ -128,8 +127,8 @@ func (r *row) columnOf(name string) int {
 }
 
 func (s *tableSplitter) newHeader(found row) (*header, error) {
-	if !utf8.Valid(found.raw) {
-		return nil, errNotUTF8
+	if err := s.encoding.check(found.raw); err != nil {
+		return nil, err
 	}
 	if len(found.raw) > maxHeader {
 		return nil, fmt.Errorf("the header is longer than the limit of %d KiB", maxHeader>>10)

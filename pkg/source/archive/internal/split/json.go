@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -92,9 +91,9 @@ func (s *jsonSplitter) finish(_ context.Context, records []Record, r Record) []R
 }
 
 func (s *jsonSplitter) describe(r *Record) error {
-	switch {
-	case !utf8.Valid(r.Body):
-		return errNotUTF8
+	switch err := s.encoding.check(r.Body); {
+	case err != nil:
+		return err
 	case s.byLine && !json.Valid(r.Body):
 		return fmt.Errorf("it is not JSON: %w", json.Unmarshal(r.Body, new(struct{})))
 	case s.byLine && r.Body[0] == '[':

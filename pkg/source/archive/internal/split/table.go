@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/goccy/go-json"
 )
@@ -66,8 +65,8 @@ func (s *tableSplitter) Split(ctx context.Context, content io.Reader, visit func
 }
 
 func (s *tableSplitter) convert(r *Record, header *header, found *row) error {
-	if !utf8.Valid(found.raw) {
-		return errNotUTF8
+	if err := s.encoding.check(found.raw); err != nil {
+		return err
 	}
 	if width := found.width(); width > len(header.keys) {
 		return fmt.Errorf("it has %d cells, but the header on line %d has %d; "+
