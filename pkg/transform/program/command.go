@@ -71,8 +71,8 @@ func newRedactor(secrets []string) *strings.Replacer {
 	return redact.Secrets(slices.DeleteFunc(lines, func(line string) bool { return len(line) < shortestSecret }))
 }
 
-// findFiles takes the first argument that is a file for the script. A later one
-// may be a file that the program writes.
+// findFiles takes the first argument that is a file for the script, even after a program
+// that is one itself, since that may wrap an interpreter. A later one may be a file that the program writes.
 func (c *command) findFiles(dependsOn []string) (err error) {
 	program := c.args[0]
 	if strings.Contains(program, "/") {
@@ -82,12 +82,10 @@ func (c *command) findFiles(dependsOn []string) (err error) {
 	if c.path, err = exec.LookPath(program); err != nil {
 		return fmt.Errorf("command: %w", err)
 	}
-	if !isScript(c.path) || len(c.files) == 0 {
-		for _, arg := range c.args[1:] {
-			if info, err := os.Stat(c.resolve(arg)); err == nil && info.Mode().IsRegular() {
-				c.files = append(c.files, c.resolve(arg))
-				break
-			}
+	for _, arg := range c.args[1:] {
+		if info, err := os.Stat(c.resolve(arg)); err == nil && info.Mode().IsRegular() {
+			c.files = append(c.files, c.resolve(arg))
+			break
 		}
 	}
 	for _, path := range dependsOn {
@@ -104,15 +102,4 @@ func (c *command) resolve(path string) string {
 		return path
 	}
 	return filepath.Join(c.dir, path)
-}
-
-func isScript(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	var start [2]byte
-	_, err = file.Read(start[:])
-	return err == nil && string(start[:]) == "#!"
 }

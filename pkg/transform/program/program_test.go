@@ -193,13 +193,17 @@ func TestManyLargeRecordsOnSeveralCopies(t *testing.T) {
 }
 
 func TestFilesAreTheScriptAndWhatIsDeclared(t *testing.T) {
-	path := pipetest.Folder(t, "a.sh", "", "run.log", "", "table", "")
-	dir := filepath.Dir(path)
-	c, err := newCommand(Settings{Command: "sh -e a.sh run.log", DependsOn: []string{filepath.Join(dir, "table")}}, dir)
-	if err != nil {
+	dir := filepath.Dir(pipetest.Folder(t, "a.sh", "", "run.log", "", "table", ""))
+	if err := os.WriteFile(filepath.Join(dir, "wrapper"), []byte("#!/bin/sh\n"), 0o777); err != nil {
 		t.Fatal(err)
 	}
-	if got := strings.ReplaceAll(strings.Join(c.files, " "), dir+string(os.PathSeparator), ""); got != "a.sh table" {
-		t.Errorf("got %s", got)
+	for command, want := range map[string]string{"sh -e a.sh run.log": "a.sh table", "./wrapper a.sh run.log": "wrapper a.sh table"} {
+		c, err := newCommand(Settings{Command: command, DependsOn: []string{filepath.Join(dir, "table")}}, dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.ReplaceAll(strings.Join(c.files, " "), dir+string(os.PathSeparator), ""); got != want {
+			t.Errorf("%s: got %s", command, got)
+		}
 	}
 }
