@@ -51,6 +51,9 @@ func (in *invocation) exportCommand() *cobra.Command {
 		} else if err = replaceFile(path, write); err == nil {
 			err = op.result(total, fmt.Sprintf("Exported %s to %s.", plural(total.Records, "record"), path))
 		}
+		if err == nil && total.Repeated > 0 {
+			op.log.Warn("of records with the same id only the first is exported, which need not be the one that a target has", "left-out", total.Repeated)
+		}
 		if err == nil && total.Rejected > 0 {
 			return exitError{fmt.Errorf("done, but without %s", plural(total.Rejected, "rejected record")), ExitRejected}
 		}

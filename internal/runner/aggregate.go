@@ -35,15 +35,11 @@ func (r *run) runAggregator(ctx context.Context, aggregator stage.Aggregator) (e
 	db := r.Database
 	if r.Wiring.OnPipe {
 		// A pipe is run again from its start, so nothing may carry over.
-		dir, err := os.MkdirTemp("", "harvest-")
-		if err != nil {
+		var discard func()
+		if db, discard, err = openScratchTotals(ctx); err != nil {
 			return err
 		}
-		defer func() { _ = os.RemoveAll(dir) }()
-		if db, err = database.Open(ctx, filepath.Join(dir, "totals.db")); err != nil {
-			return err
-		}
-		defer db.Close()
+		defer discard()
 	} else if db == nil {
 		return stage.UsageError{Err: errors.New("on ActiveMQ this stage needs database, where all its copies keep their totals: " +
 			"postgres://user:password@host:5432/name")}
@@ -62,6 +58,17 @@ func (r *run) runAggregator(ctx context.Context, aggregator stage.Aggregator) (e
 		return err
 	}
 	return a.publish(ctx, true)
+}
+
+func openScratchTotals(ctx context.Context) (db *database.DB, discard func(), err error) {
+	dir, err := os.MkdirTemp("", "harvest-")
+	if err != nil {
+		return nil, nil, err
+	}
+	if db, err = database.Open(ctx, filepath.Join(dir, "totals.db")); err != nil {
+		return nil, nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return db, func() { _ = errors.Join(db.Close(), os.RemoveAll(dir)) }, nil
 }
 
 // withdrawalsDigest is part of an aggregator's recipe, so that a flow sends its
@@ -90,7 +97,7 @@ func (r *run) aggregatorName() string {
 }
 
 func (a *aggregating) handle(ctx context.Context, messages []queue.Message, _ loader.Aside) (settlement, error) {
-	exclusion := new(registry.Exclusion)
+	var exclusion *registry.Exclusion
 	var isLeftover map[*record.Record]bool
 	err := a.outages.Retry(a.intake, func() (err error) {
 		if isLeftover, err = a.leftovers(ctx, messages); err == nil && a.originals != nil {
@@ -101,7 +108,17 @@ func (a *aggregating) handle(ctx context.Context, messages []queue.Message, _ lo
 	if err != nil {
 		return settlement{}, err
 	}
-	var settled settlement
+	settled, err := a.absorb(ctx, messages, isLeftover, exclusion)
+	if err != nil {
+		return settlement{}, err
+	}
+	a.inHand = messages
+	defer func() { a.inHand = nil }()
+	return settled, a.publish(ctx, false)
+}
+
+// absorb takes a nil exclusion for an empty one.
+func (a *aggregating) absorb(ctx context.Context, messages []queue.Message, isLeftover map[*record.Record]bool, exclusion *registry.Exclusion) (settled settlement, err error) {
 	var entered []queue.Message
 	var records []*record.Record
 	for _, m := range messages {
@@ -114,7 +131,7 @@ func (a *aggregating) handle(ctx context.Context, messages []queue.Message, _ lo
 			a.passOver(&settled, m)
 			continue
 		}
-		if exclusion.Covers(in) {
+		if exclusion != nil && exclusion.Covers(in) {
 			in = nothingOf(in)
 		}
 		entered, records = append(entered, m), append(records, in)
@@ -143,29 +160,15 @@ func (a *aggregating) handle(ctx context.Context, messages []queue.Message, _ lo
 		}
 		a.accept(&settled, entered[i].Queue, entered[i].Record)
 	}
-	a.inHand = messages
-	defer func() { a.inHand = nil }()
-	return settled, a.publish(ctx, false)
+	return settled, nil
 }
 
 func (a *aggregating) idle(ctx context.Context) error { return a.publish(ctx, false) }
 
 func (a *aggregating) publish(ctx context.Context, isEnd bool) error {
-	// A result comes of no one queue, so a wildcard stands for all that it matches.
-	input := strings.NewReplacer("*", "any", ">", "any").Replace(a.Wiring.Input)
 	send := func(results []*record.Record) error {
 		s := settlement{counts: tally.Counts{Outputs: len(results)}}
-		for _, result := range results {
-			if !result.Deleted && a.Output.ContentType != "" {
-				result.ContentType = a.Output.ContentType
-			}
-			for _, edge := range a.route(input).Edges {
-				if edge.Output == "" {
-					s.carry(edge, result)
-				}
-			}
-			a.note(&s, "", result, nil)
-		}
+		a.carryResults(&s, results)
 		if err := a.Broker.Send(ctx, s.messages); err != nil {
 			return err
 		}
@@ -173,4 +176,20 @@ func (a *aggregating) publish(ctx context.Context, isEnd bool) error {
 		return nil
 	}
 	return a.outages.Retry(a.intake, func() error { return a.aggregator.Publish(ctx, isEnd, send) })
+}
+
+func (a *aggregating) carryResults(s *settlement, results []*record.Record) {
+	// A result comes of no one queue, so a wildcard stands for all that it matches.
+	input := strings.NewReplacer("*", "any", ">", "any").Replace(a.Wiring.Input)
+	for _, result := range results {
+		if !result.Deleted && a.Output.ContentType != "" {
+			result.ContentType = a.Output.ContentType
+		}
+		for _, edge := range a.route(input).Edges {
+			if edge.Output == "" {
+				s.carry(edge, result)
+			}
+		}
+		a.note(s, "", result, nil)
+	}
 }

@@ -61,33 +61,56 @@ type Delivery struct {
 // otherwise it was harvested as the year 2000 began, so that results repeat.
 //
 // An error is no record's fault: ctx has ended, or an outage has not.
-func (h *Rehearsal) Push(ctx context.Context, at *Stage, in *record.Record) (Performance, error) {
-	type visit struct {
-		*Stage
-		queue.Message
-	}
+func (h *Rehearsal) Push(ctx context.Context, at *Stage, in *record.Record) (all Performance, err error) {
+	_, err = h.follow(ctx, &all, []visit{visitOf(at, in, 0)}, func(*Stage) bool { return false })
+	return all, err
+}
+
+// visit is a message that has yet to go through a stage.
+type visit struct {
+	*Stage
+	queue.Message
+}
+
+func visitOf(at *Stage, in *record.Record, delay time.Duration) visit {
 	if in.Harvested == 0 {
 		in = new(*in)
 		in.Harvested = rehearsalDay.UnixMilli()
 	}
-	var all Performance
-	for due := []visit{{at, queue.Message{Record: in}}}; len(due) > 0; due = due[1:] {
-		r := &run{Stage: due[0].Stage, intake: ctx, outages: h.outages, log: silence, routes: h.routes[due[0].Stage], isRehearsal: true}
-		m := queue.Message{Queue: due[0].Queue, Record: new(*due[0].Record), Arrived: rehearsalDay}
-		s, err := r.rehearse(ctx, m)
-		if err != nil {
-			return Performance{}, err
-		} else if r.Kind.Role == stage.RoleSink && s.counts.Rejected == 0 {
-			all.Deliveries = append(all.Deliveries, Delivery{r.Stage, m.Record})
-		}
-		all.Events = append(all.Events, s.events...)
-		for _, sent := range s.messages {
-			if reader := h.readers[sent.Queue]; reader != nil {
-				due = append(due, visit{reader, sent})
-			}
+	return visit{at, queue.Message{Record: in, Arrived: rehearsalDay.Add(delay)}}
+}
+
+func (h *Rehearsal) visitsOf(s settlement) (due []visit) {
+	for _, sent := range s.messages {
+		if reader := h.readers[sent.Queue]; reader != nil {
+			sent.Arrived = rehearsalDay
+			due = append(due, visit{reader, sent})
 		}
 	}
-	return all, nil
+	return due
+}
+
+func (h *Rehearsal) runOf(ctx context.Context, s *Stage) *run {
+	return &run{Stage: s, intake: ctx, outages: h.outages, log: silence, routes: h.routes[s], isRehearsal: true}
+}
+
+// follow adds to all what comes of due, and returns the visits that it has stopped at.
+func (h *Rehearsal) follow(ctx context.Context, all *Performance, due []visit, stopsAt func(*Stage) bool) (left []visit, err error) {
+	for ; len(due) > 0; due = due[1:] {
+		v := due[0]
+		if v.Record = new(*v.Record); stopsAt(v.Stage) {
+			left = append(left, v)
+			continue
+		}
+		s, err := h.runOf(ctx, v.Stage).rehearse(ctx, v.Message)
+		if err != nil {
+			return nil, err
+		} else if v.Kind.Role == stage.RoleSink && s.counts.Rejected == 0 {
+			all.Deliveries = append(all.Deliveries, Delivery{v.Stage, v.Record})
+		}
+		all.Events, due = append(all.Events, s.events...), append(due, h.visitsOf(s)...)
+	}
+	return left, nil
 }
 
 // rehearse leaves out what only a source's or a sink's stores could say.

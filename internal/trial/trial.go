@@ -44,16 +44,20 @@ func NewFlow(stages []*runner.Stage, outages outage.Policy) *Flow {
 
 // Try returns what comes of inputs.
 func (f *Flow) Try(ctx context.Context, inputs []Input) (Outcome, error) {
-	outcome := make(Outcome)
-	for _, input := range inputs {
+	entrances := make([]runner.Entrance, len(inputs))
+	for i, input := range inputs {
 		at := f.byName[input.Stage]
 		if at == nil {
 			return nil, fmt.Errorf("the flow has no stage %s", input.Stage)
 		}
-		performance, err := f.rehearsal.Push(ctx, at, asSentBy(at, input.Record))
-		if err != nil {
-			return nil, err
-		}
+		entrances[i] = runner.Entrance{At: at, Record: asSentBy(at, input.Record)}
+	}
+	performances, err := f.rehearsal.PushAll(ctx, entrances)
+	if err != nil {
+		return nil, err
+	}
+	outcome := make(Outcome)
+	for _, performance := range performances {
 		// A deletion comes by every branch, and leaves by every output.
 		deletions := make(map[string]bool)
 		for _, e := range performance.Events {

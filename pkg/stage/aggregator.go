@@ -10,15 +10,15 @@ import (
 
 // Aggregator is a Transform whose results each come of many records. It keeps
 // its state in the database, and owns its results as a source does. Its Spec
-// sets Aggregates. Transform serves only trials and previews: it gives the
-// results that one record would have by itself.
+// sets Aggregates. Transform serves only to try one record: it gives the
+// results that this would have by itself.
 //
 // One method is called at a time, but other copies of the stage may share the
 // database. An error ends the stage, unless it is marked with package outage:
 // then the call is repeated later.
 type Aggregator interface {
 	Transform
-	// Begin comes before the other two.
+	// Begin comes before the other two. It may come again, with another database.
 	Begin(ctx context.Context, place Place) error
 	// Absorb makes a batch durable, deletions included, before it is
 	// acknowledged. Records may come in any order, and more than once. For each
@@ -34,7 +34,7 @@ type Aggregator interface {
 type Place struct {
 	// Name is the same for all copies of the stage, and differs between stages.
 	Name string
-	// Session is on the process's database or, on pipes, a temporary one.
+	// Session is on the process's database or, on pipes and in tests of a flow, a temporary one.
 	Session *database.Session
 	// StaysUp says that the input will not end.
 	StaysUp bool
