@@ -45,8 +45,46 @@ func TestANewPrefixIsRefusedWhereOAIWouldNotSweep(t *testing.T) {
 			night(0, "id-prefix=c oai-until=2026-01-01 keep-old-ids=true", "b", "c")
 			night(0, "id-prefix=c oai-until=2026-01-01", "b", "c")
 			night(0, "id-prefix=c", "c")
+
+			p.Misbehave(oai.OnVerb("ListRecords", oai.Refuse("cannotDisseminateFormat")))
+			night(1, "id-prefix=d", "c")
+			p.Misbehave()
+			w.mustSay(night(1, "id-prefix=d oai-from=2019-01-01", "c"), couldDouble)
+			night(0, "id-prefix=d", "d")
+			night(0, "id-prefix=d oai-from=2019-01-01", "d")
 		})
 	}
+}
+
+func TestANewPrefixIsRefusedWhileItsSweepOfOAIIsHeld(t *testing.T) {
+	onEachDatabase(t, func(w *workspace) {
+		p := oai.Start(w.T, oai.Numbered(12)...)
+		night := func(wantExit int, settings string) *process {
+			w.oaiFlow(p, "a: {URL, "+settings+"}", "out: {use: file-writer, from: a, out-file: out.jsonl}")
+			return w.run(wantExit, "harvest", "run")
+		}
+		night(0, "id-prefix: a")
+		w.mustSay(night(1, "id-prefix: b"), "harvest confirm")
+		w.run(0, "harvest", "confirm", p.Name, "--flow", "flow.yaml")
+		w.mustSay(night(1, "id-prefix: b, oai-from: 2019-01-01"), couldDouble)
+		night(0, "id-prefix: b")
+		night(0, "id-prefix: b, oai-from: 2019-01-01")
+		w.equal("the records", len(w.titlesIn("out.jsonl")), 12)
+	})
+}
+
+func TestARemovalThatIsNotMadeYetIsNotRestoredUnasked(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.editions("a.jsonl", "", "1")
+	const job = "a.jsonl --split jsonl --id-path id --source-name s --id-prefix "
+	w.runJob(0, job+"a")
+	w.run(0, "harvest", "remove", "--source", "s", "--yes")
+	w.mustSay(w.run(2, "harvest", "remove", "--source", "s", "--restore"), "run their sinks first")
+	w.run(0, "file-writer", "--drain", "--queue-src", "q", "--out-dir", "out")
+	w.run(0, "harvest", "remove", "--source", "s", "--restore")
+	w.runJob(0, job+"b")
+	w.wantIDs("out", "b1")
 }
 
 func TestANewPrefixIsRefusedForPostedRecords(t *testing.T) {

@@ -209,6 +209,9 @@ func (u *upkeep) restore(ctx context.Context, asked []registry.Withdrawal) error
 		}
 		ending = append(ending, found...)
 	}
+	if err := u.askIfUnremoved(ctx, ending); err != nil {
+		return err
+	}
 	// The first request is for a kill, and the second for a run that starts in between.
 	if err = u.sendAgain(ctx, ending); err == nil {
 		err = u.worker.Transact(ctx, func(tx database.Tx) error { return registry.Restore(ctx, tx, ending) })
@@ -222,4 +225,18 @@ func (u *upkeep) restore(ctx context.Context, asked []registry.Withdrawal) error
 	return oneByOne(func(w registry.Withdrawal) error {
 		return u.result(map[string]any{"restored": w}, fmt.Sprintf("Restored %s. Its documents are added %s.", phrase(w), whenSentAgain))
 	})(ending)
+}
+
+// askIfUnremoved guards against ghosts: with their originals erased, no sweep would find these documents.
+func (u *upkeep) askIfUnremoved(ctx context.Context, ending []registry.Withdrawal) error {
+	counts, _, err := u.countRemoval(ctx, ending)
+	if err != nil || len(counts) == 0 {
+		return err
+	}
+	total, err := u.printCounts(counts)
+	if err != nil {
+		return err
+	}
+	return u.ask(fmt.Sprintf("The targets still have %s of this removal; run their sinks first. "+
+		"Restore now, and leave there for good any that the source no longer yields?", plural(total, "document")))
 }

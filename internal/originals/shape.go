@@ -56,11 +56,13 @@ func (s *Store) Reshape(ctx context.Context, feed Feed, shape Shape) error {
 	})
 }
 
-// SettleIDs replaces MixedIDs, once a sweep has left only these.
-func (s *Store) SettleIDs(ctx context.Context, feed Feed, ids string) error {
+// SettleIDs replaces MixedIDs, once a sweep has left only these. Unless since is
+// zero, that is so only of the listings that have been read to the end since then.
+func (s *Store) SettleIDs(ctx context.Context, feed Feed, ids string, since int64) error {
 	return s.transact(ctx, func(tx database.Tx) error {
-		return execAll(ctx, tx, []any{feed.id, "\n" + MixedIDs + " ", "\n" + ids + " "},
-			`UPDATE listing SET terms = replace(terms, $2, $3) WHERE feed = $1`)
+		return execAll(ctx, tx, []any{feed.id, "\n" + MixedIDs + " ", "\n" + ids + " ", since},
+			`UPDATE listing SET terms = replace(terms, $2, $3) WHERE feed = $1
+				AND (CAST($4 AS bigint) = 0 OR touched >= $4 AND complete = began AND complete > 0)`)
 	})
 }
 

@@ -55,8 +55,9 @@ func (o *sourceOutput) Listing(source, name string) (stage.Listing, error) {
 			return err
 		}
 		terms, former := originals.ParseTerms(l.stored.Terms)
+		err = o.checkListing(ctx, listings.Feed, shape, former)
 		l.terms, counts = shape.Terms(o.terms()), terms == o.terms()
-		return o.checkListing(ctx, listings.Feed, shape, former)
+		return err
 	})
 	if err != nil {
 		return nil, err

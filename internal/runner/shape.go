@@ -62,7 +62,7 @@ func (o *sourceOutput) shapeOf(ctx context.Context, feed originals.Feed) (*origi
 func (o *sourceOutput) reshape(ctx context.Context, feed originals.Feed, now *originals.Shape, former []originals.Shape) error {
 	hasNewIDs := slices.ContainsFunc(former, func(s originals.Shape) bool { return s.IDs != now.IDs })
 	hasNewDates := slices.ContainsFunc(former, func(s originals.Shape) bool { return s.Dates != now.Dates })
-	if hasNewIDs && o.shaping.IsWhole {
+	if hasNewIDs && (o.shaping.IsWhole || o.shaping.IsSwept) {
 		// The sweep may be held, or the run may not get that far.
 		now.IDs = originals.MixedIDs
 		hasNewIDs = slices.ContainsFunc(former, func(s originals.Shape) bool { return s.IDs != originals.MixedIDs })
@@ -87,13 +87,16 @@ func (o *sourceOutput) reshape(ctx context.Context, feed originals.Feed, now *or
 func (o *sourceOutput) checkListing(ctx context.Context, feed originals.Feed, now *originals.Shape, former originals.Shape) error {
 	if o.ownsFeeds() || o.shaping.Place == "" || former.Place != now.Place || former.IDs == now.IDs {
 		return nil
+	} else if !o.shaping.IsSwept {
+		return o.allowNewIDs(ctx, feed)
 	}
-	return o.allowNewIDs(ctx, feed)
+	now.IDs, o.shaping.feeds[feed] = originals.MixedIDs, now
+	return nil
 }
 
 func (o *sourceOutput) allowNewIDs(ctx context.Context, feed originals.Feed) error {
 	// Nothing says that a pipe leads where the last one did.
-	if o.shaping.IsSwept || o.Source.KeepOldIDs || o.Wiring.OnPipe {
+	if o.Source.KeepOldIDs || o.Wiring.OnPipe {
 		return nil
 	}
 	if hasRecords, err := o.originals.HasRecords(ctx, feed); err != nil || !hasRecords {
@@ -125,5 +128,9 @@ func (o *sourceOutput) settleIDs(ctx context.Context, feed originals.Feed) error
 	if now := o.shaping.feeds[feed]; now == nil || now.IDs != originals.MixedIDs {
 		return nil
 	}
-	return o.originals.SettleIDs(ctx, feed, o.shaping.digests.IDs)
+	var since int64
+	if !o.shaping.IsWhole {
+		since = o.began
+	}
+	return o.originals.SettleIDs(ctx, feed, o.shaping.digests.IDs, since)
 }

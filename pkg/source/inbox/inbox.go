@@ -29,7 +29,7 @@ func Kind() stage.Kind {
 		ContentType: "application/xml",
 	}, Settings{Address: "127.0.0.1:8470"}, func(_ context.Context, settings Settings, env stage.Env) (stage.Source, error) {
 		server, err := listen.New(settings)
-		return &source{server, settings.Address, env.Log}, err
+		return &source{server, env.Log}, err
 	})
 }
 
@@ -41,17 +41,16 @@ const (
 )
 
 type source struct {
-	server  *listen.Server
-	address string
-	log     *slog.Logger
+	server *listen.Server
+	log    *slog.Logger
 }
 
 func (*source) IsEndless() bool { return true }
 
 // Shape implements stage.Shaped. Under a new id-prefix, no deletion would reach an old id.
-func (s *source) Shape() stage.Shape {
-	return stage.Shape{Place: s.address, Settings: "id-prefix",
-		HowToSweep: "harvest remove --source NAME, then the same with --restore, and have the records sent again"}
+func (*source) Shape() stage.Shape {
+	return stage.Shape{Place: "posted", Settings: "id-prefix",
+		HowToSweep: "harvest remove --source NAME, run the sinks, give the same with --restore, and have the records sent again"}
 }
 
 // storeShape needs a listing, which has no other use here.
