@@ -135,5 +135,5 @@ func (r *Recorder) prune(ctx context.Context, tx database.Tx) (isDone bool, err 
 	} else if dropped > 0 {
 		r.Log.Warn("lineage events that no destination took within keep-history-for are dropped", "events", dropped)
 	}
-	return true, registry.PruneFormerDocuments(ctx, tx, timeOf(at-longest))
+	return true, registry.PruneReplacedRefs(ctx, tx, timeOf(at-longest))
 }

@@ -10,9 +10,9 @@ import (
 	"harvest/pkg/stage"
 )
 
-// expelGhosts looks through a target that is about to take another's place. It
+// meetCopies looks through a target that is about to take another's place. It
 // comes before the registry notes that, so that it is done again after a kill.
-func (l *Loader) expelGhosts(ctx context.Context, target stage.Target) error {
+func (l *Loader) meetCopies(ctx context.Context, target stage.Target) error {
 	inventory, canList := l.Sink.(stage.Inventory)
 	if !canList || l.Shadow != nil {
 		return nil
@@ -31,11 +31,11 @@ func (l *Loader) expelGhosts(ctx context.Context, target stage.Target) error {
 				return nil
 			}
 			defer func() { copies = copies[:0] }()
-			return l.Registry.ExpelGhosts(ctx, replaced.ID, copies)
+			return l.Registry.MeetCopies(ctx, replaced, copies)
 		})
 	})
 	if err != nil {
 		return sinkFailure(err)
 	}
-	return l.Registry.ExpelGhosts(ctx, replaced.ID, copies)
+	return l.Registry.MeetCopies(ctx, replaced, copies)
 }

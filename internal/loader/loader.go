@@ -62,7 +62,7 @@ func (l *Loader) FindTarget(ctx, patient context.Context) error {
 		if target == l.target {
 			return nil
 		}
-		if err := l.expelGhosts(ctx, target); err != nil {
+		if err := l.meetCopies(ctx, target); err != nil {
 			return err
 		}
 		known, err := l.Registry.FindTarget(ctx, target.Address, cmp.Or(target.Identity, target.Address))

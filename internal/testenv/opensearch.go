@@ -17,6 +17,7 @@ http.port: %s
 transport.port: %s
 path.data: %q
 path.logs: %q
+path.repo: %q
 cluster.routing.allocation.disk.threshold_enabled: false
 `
 
@@ -45,7 +46,7 @@ func launchOpenSearch(t testing.TB) *Service {
 	for _, name := range []string{"lib", "modules", "agent"} {
 		s.must(os.Symlink(filepath.Join(installed, name), s.path(name)))
 	}
-	s.write("config/opensearch.yml", fmt.Sprintf(openSearchSettings, port, transportPort, s.path("data"), s.path("logs")))
+	s.write("config/opensearch.yml", fmt.Sprintf(openSearchSettings, port, transportPort, s.path("data"), s.path("logs"), s.path("tmp")))
 	s.write("config/log4j2.properties", openSearchLogging)
 	s.write("config/jvm.options", openSearchJVMOptions(installed))
 

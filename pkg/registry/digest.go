@@ -40,6 +40,12 @@ func digest(label string, content []byte) string {
 
 func (d *documentRow) isInDoubt() bool { return strings.HasPrefix(d.digest, doubtMark) }
 
+func (d *documentRow) doubt() {
+	if !d.isInDoubt() {
+		d.digest = doubtMark + d.digest
+	}
+}
+
 // isHeldAs reports whether a generation of the target is known to hold d with this digest.
 func (d *documentRow) isHeldAs(digest string, generation int64) bool {
 	return d.digest == digest && d.writtenTo == generation && !d.isUnsure()

@@ -9,20 +9,18 @@ import (
 )
 
 // What takes a target's place may be an earlier generation of it, as when an
-// alias is moved back, and so hold documents that have been removed since.
+// alias is moved back, and so hold documents that have been removed since,
+// or that the next write would not replace, as they have another ref.
 
-// Predecessor returns the target that FindTarget would give another generation,
-// if documents have been removed from it.
+// Predecessor returns the target that FindTarget would give another generation.
 func (w *Worker) Predecessor(ctx context.Context, address, identity string) (target KnownTarget, exists bool, err error) {
 	err = w.View(ctx, func(tx database.Tx) error {
 		err := target.scan(tx.QueryRowContext(ctx, `SELECT `+targetColumns+` FROM target WHERE address = $1
 			AND NOT EXISTS (SELECT 1 FROM target WHERE identity = $2) ORDER BY last_attempt DESC LIMIT 1`, address, identity))
-		if errors.Is(err, sql.ErrNoRows) {
+		if exists = err == nil; errors.Is(err, sql.ErrNoRows) {
 			return nil
-		} else if err != nil {
-			return err
 		}
-		return tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM former_document WHERE target = $1)`, target.ID).Scan(&exists)
+		return err
 	})
 	return target, exists, err
 }
@@ -43,35 +41,46 @@ type formerRow struct {
 func (r *formerRow) Key() formerRow { return *r }
 func (r *formerRow) Fields() []any  { return []any{&r.id, &r.target, &r.attempt} }
 
-// ExpelGhosts makes DueWork of the removal of those copies whose documents have
-// left the Predecessor since. It leaves what the registry never had, which may be another program's.
-func (w *Worker) ExpelGhosts(ctx context.Context, target Target, copies []Copy) error {
-	keys := make([][]any, len(copies))
+// MeetCopies notes where the next generation of a Predecessor has its documents,
+// and makes DueWork of the removal of those that have left since. It leaves what
+// the registry never had, which may be another program's.
+func (w *Worker) MeetCopies(ctx context.Context, replaced KnownTarget, copies []Copy) error {
+	target := (*int64)(&replaced.ID)
+	formerKeys, keys := make([][]any, len(copies)), make([][]any, len(copies))
 	for i := range copies {
-		keys[i] = []any{&copies[i].ID, (*int64)(&target)}
+		formerKeys[i], keys[i] = []any{&copies[i].ID, target}, []any{target, &copies[i].ID}
 	}
-	return w.change(ctx, target, func(tx database.Tx, s standing) error {
+	return w.change(ctx, replaced.ID, func(tx database.Tx, s standing) error {
+		if s.generation != replaced.Generation {
+			return nil // Another worker has met them all.
+		}
 		table := &database.Table{Name: formerTable.Name, KeyColumns: formerTable.KeyColumns, Columns: formerTable.Key()}
 		former, err := (&database.RowSet[formerRow, formerRow, *formerRow]{Table: table}).
-			Load(ctx, tx, database.Lookup{Table: table, By: table.Key()[:2]}, keys)
+			Load(ctx, tx, database.Lookup{Table: table, By: table.Key()[:2]}, formerKeys)
 		if err != nil {
 			return err
 		}
 		left := make(map[string]int64)
-		var ids [][]any
 		for _, row := range former {
-			left[row.id], ids = max(left[row.id], row.attempt), append(ids, []any{&row.target, &row.id})
+			left[row.id] = max(left[row.id], row.attempt)
 		}
 		documents := documentSet{Table: documentTable}
-		if _, err := documents.Load(ctx, tx, documentsByID, ids); err != nil {
+		if _, err := documents.Load(ctx, tx, documentsByID, keys); err != nil {
 			return err
 		}
 		var ghosts []Stray
 		for _, c := range copies {
-			if c.Attempt < left[c.ID] && documents.Get(c.ID) == nil {
+			if d := documents.Get(c.ID); d != nil {
+				d.ref, d.writtenTo = c.Ref, s.generation+1
+				d.doubt()
+				documents.Put(d)
+			} else if c.Attempt < left[c.ID] {
 				ghosts = append(ghosts, c.Stray)
 			}
 		}
-		return addStrays(ctx, tx, target, s.generation+1, ghosts)
+		if err := documents.Flush(ctx, tx); err != nil {
+			return err
+		}
+		return addStrays(ctx, tx, replaced.ID, s.generation+1, ghosts)
 	})
 }

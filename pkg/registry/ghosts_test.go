@@ -23,7 +23,7 @@ func TestAReturningGenerationLosesWhatWasRemovedMeanwhile(t *testing.T) {
 
 		g.documents["gone"], g.documents["foreign"] = "a", "a"
 		g.with(func(ctx context.Context, w *registry.Worker) error {
-			check(t, w.Transact(ctx, func(tx database.Tx) error { return registry.PruneFormerDocuments(ctx, tx, time.Now().Add(time.Hour)) }))
+			check(t, w.Transact(ctx, func(tx database.Tx) error { return registry.PruneReplacedRefs(ctx, tx, time.Now().Add(time.Hour)) }))
 			replaced, exists, err := w.Predecessor(ctx, g.name, g.name)
 			if check(t, err); !exists {
 				t.Fatal("the first generation is not looked through")
@@ -32,7 +32,7 @@ func TestAReturningGenerationLosesWhatWasRemovedMeanwhile(t *testing.T) {
 			for id := range g.documents {
 				copies = append(copies, registry.Copy{Stray: registry.Stray{ID: id}, Attempt: written})
 			}
-			return w.ExpelGhosts(ctx, replaced.ID, copies)
+			return w.MeetCopies(ctx, replaced, copies)
 		})
 		g.known()
 		g.clearUp()

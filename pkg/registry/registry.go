@@ -15,7 +15,7 @@ import (
 // writing stay its own until it reports on them, is closed or dies.
 type Worker struct {
 	*database.Session
-	// KeepsNoHistory leaves trails and former documents unwritten.
+	// KeepsNoHistory leaves trails and replaced refs unwritten.
 	KeepsNoHistory bool
 	rules          *rules
 	db             *database.DB

@@ -125,8 +125,8 @@ var formerTable = &database.Table{Name: "former_document", KeyColumns: 3,
 
 // noteDeparture remembers d as it is, before a write that has been made is recorded.
 func (s *step) noteDeparture(d *documentRow, how Departure) {
-	// ExpelGhosts needs the removals that an earlier generation has missed.
-	if s.keepsNoHistory && (s.generation == 1 || how == Replaced) || !d.isOwned() || how == Replaced && d.ref == "" {
+	// Removals are more than history: an earlier copy of the target may come back.
+	if !d.isOwned() || how == Replaced && (s.keepsNoHistory || d.ref == "") {
 		return
 	}
 	if how == Removed && s.rules.exclusion.coversRow(d) {
@@ -140,10 +140,8 @@ func (s *step) flushDepartures(ctx context.Context, tx database.Tx) error {
 	return tx.Upsert(ctx, formerTable, s.departures)
 }
 
-// PruneFormerDocuments forgets those that left their targets before a time,
-// unless an earlier generation of the target may still have them.
-func PruneFormerDocuments(ctx context.Context, tx database.Tx, before time.Time) error {
-	_, err := tx.ExecContext(ctx, `DELETE FROM former_document WHERE attempt < $1
-		AND (fate = $2 OR target NOT IN (SELECT target FROM target WHERE generation > 1))`, before.UnixMicro(), string(Replaced))
+// PruneReplacedRefs forgets those that were written before a time.
+func PruneReplacedRefs(ctx context.Context, tx database.Tx, before time.Time) error {
+	_, err := tx.ExecContext(ctx, `DELETE FROM former_document WHERE attempt < $1 AND fate = '`+string(Replaced)+`'`, before.UnixMicro())
 	return err
 }

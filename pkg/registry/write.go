@@ -39,8 +39,8 @@ func tombstone(d *documentRow) *record.Record {
 func (s *step) attempt(action Action, d *documentRow, r *record.Record, pending string) *Write {
 	wasUnsure, previous := d.isUnsure(), d.attempt
 	// The row is about to lose its only trace of the attempt before.
-	if wasUnsure && d.pending != pending && !d.isInDoubt() {
-		d.digest = doubtMark + d.digest
+	if wasUnsure && d.pending != pending {
+		d.doubt()
 	}
 	s.lastAttempt++
 	d.attempt, d.pending = s.lastAttempt, pending

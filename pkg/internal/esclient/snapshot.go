@@ -80,7 +80,7 @@ func (c *Client) Read(ctx context.Context, scan Scan) error {
 		return err
 	}
 	for _, api := range pointInTimeAPIs {
-		opened, err := s.ask(ctx, "/"+s.Index+api.open, "keep_alive="+keepAlive+api.openQuery, nil)
+		opened, err := s.ask(ctx, "/"+s.Index+api.open, closedToo+"&keep_alive="+keepAlive+api.openQuery, nil)
 		if errors.Is(err, errUnsupported) {
 			continue
 		} else if err != nil {
@@ -112,7 +112,11 @@ func (s *scanner) refresh(ctx context.Context) error {
 	return err
 }
 
-const strictly = "allow_partial_search_results=false"
+const (
+	strictly = "allow_partial_search_results=false"
+	// closedToo makes a closed index an error, where a pattern would pass over its documents.
+	closedToo = "expand_wildcards=open,closed"
+)
 
 func (s *scanner) request(size int, more object) object {
 	request := object{"size": size, "version": true}
@@ -166,7 +170,7 @@ func (s *scanner) readSlice(ctx context.Context, id string, slice int) error {
 }
 
 func (s *scanner) scroll(ctx context.Context) error {
-	page, err := s.ask(ctx, "/"+s.Index+"/_search", strictly+"&scroll="+keepAlive,
+	page, err := s.ask(ctx, "/"+s.Index+"/_search", strictly+"&"+closedToo+"&scroll="+keepAlive,
 		s.request(5*firstPageHits, object{"sort": []string{"_doc"}, "track_total_hits": true}))
 	if err != nil {
 		return err

@@ -16,7 +16,9 @@ const minChanges, maxChanges = 100, 2000
 
 // concreteIndex is the index that writes go to.
 type concreteIndex struct {
-	name, uuid  string
+	name, uuid string
+	// history changes when a snapshot is restored over the index, which keeps its uuid.
+	history     string
 	hasOneShard bool
 }
 
@@ -35,7 +37,7 @@ func (s *sink) Target(ctx context.Context) (stage.Target, error) {
 	if err != nil {
 		return stage.Target{}, fmt.Errorf("index %s: %w", s.index, err)
 	}
-	return stage.Target{Address: s.Address(s.index).String(), Identity: index.uuid,
+	return stage.Target{Address: s.Address(s.index).String(), Identity: index.uuid + index.history,
 		MinChanges: minChanges, MaxChanges: maxChanges, Overlaps: true}, nil
 }
 
@@ -62,15 +64,16 @@ func (s *sink) createIndex(ctx context.Context) (concreteIndex, error) {
 }
 
 func (s *sink) findIndex(ctx context.Context) (index concreteIndex, err error) {
-	reply, err := s.Call(ctx, http.MethodGet, "/"+s.index+"/_settings/index.uuid,index.number_of_shards", "", nil)
+	reply, err := s.Call(ctx, http.MethodGet, "/"+s.index+"/_settings/index.uuid,index.history.uuid,index.number_of_shards", "", nil)
 	if err != nil {
 		return index, err
 	}
 	var indices map[string]struct {
 		Settings struct {
 			Index struct {
-				UUID   string
-				Shards string `json:"number_of_shards"`
+				UUID    string
+				History struct{ UUID string }
+				Shards  string `json:"number_of_shards"`
 			}
 		}
 	}
@@ -85,7 +88,7 @@ func (s *sink) findIndex(ctx context.Context) (index concreteIndex, err error) {
 			"name one index, or an alias of one that does not roll over", len(indices))
 	}
 	for name, found := range indices {
-		index = concreteIndex{name, found.Settings.Index.UUID, found.Settings.Index.Shards == "1"}
+		index = concreteIndex{name, found.Settings.Index.UUID, found.Settings.Index.History.UUID, found.Settings.Index.Shards == "1"}
 	}
 	if index.uuid == "" {
 		return index, s.Unexpected(reply)

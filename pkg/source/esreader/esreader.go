@@ -45,6 +45,8 @@ type source struct {
 	*esclient.Client
 	scan    esclient.Scan
 	outages outage.Policy
+	// name is the index's, and sourceName the same unless source-name is given.
+	name, sourceName string
 }
 
 func open(_ context.Context, settings Settings, env stage.Env) (stage.Source, error) {
@@ -66,8 +68,16 @@ func open(_ context.Context, settings Settings, env stage.Env) (stage.Source, er
 		return nil, err
 	}
 	scan := esclient.Scan{Index: settings.Index, Query: query, Slices: settings.Slices}
-	return &source{client, scan, env.Outages}, nil
+	address := client.Address(settings.Index)
+	s := &source{client, scan, env.Outages, address.Host + "/" + strings.TrimPrefix(address.Path, "/"), ""}
+	if s.sourceName = s.name; env.IsSourceNamed {
+		s.sourceName = env.SourceName
+	}
+	return s, nil
 }
+
+// SourceNames implements stage.Named.
+func (s *source) SourceNames() []string { return []string{s.sourceName} }
 
 // parseQuery returns a query clause, or nil for everything.
 func parseQuery(text string) (json.RawMessage, error) {
@@ -91,10 +101,8 @@ func parseQuery(text string) (json.RawMessage, error) {
 }
 
 func (s *source) Read(ctx context.Context, out stage.Output) error {
-	address := s.Address(s.scan.Index)
-	name := address.Host + "/" + strings.TrimPrefix(address.Path, "/")
 	// Readers with different queries must not sweep each other's records.
-	listing, err := out.Listing(name, fmt.Sprintf("%s %.8x", name, sha256.Sum256(s.scan.Query)))
+	listing, err := out.Listing(s.sourceName, fmt.Sprintf("%s %.8x", s.name, sha256.Sum256(s.scan.Query)))
 	if err != nil {
 		return err
 	}
@@ -121,10 +129,10 @@ func (s *source) Read(ctx context.Context, out stage.Output) error {
 		return listing.Emit(r)
 	}
 	if err := s.Client.Read(ctx, scan); err != nil {
-		return fmt.Errorf("read %s: %w", address, err)
+		return fmt.Errorf("read %s: %w", s.Address(scan.Index), err)
 	}
 	if err := listing.Complete(); err != nil {
 		return err
 	}
-	return out.Sweep(name, false)
+	return out.Sweep(s.sourceName, false)
 }
