@@ -40,7 +40,7 @@ func (u *upkeep) refreshRejects(ctx context.Context) {
 		return
 	}
 	err := u.withBroker(func(broker queue.Broker) error {
-		_, err := rejects.Desk{Broker: broker, DB: u.db, Session: u.worker.Session}.Refresh(ctx, rejects.AllErrors)
+		_, err := rejects.Desk{Broker: broker, DB: u.db, Session: u.worker.Session}.Refresh(ctx, u.errorQueues())
 		return err
 	})
 	if err != nil {

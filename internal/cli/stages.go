@@ -121,6 +121,7 @@ func (in *invocation) runOpened(ctx context.Context, shared *stores.Settings, st
 	if run.Broker, err = shared.OpenBroker(in.intake, stores.Pipes{In: in.Stdin, Out: in.Stdout, Rejects: stderr}, outages); err != nil {
 		return err
 	}
+	run.QueueIdentity = shared.QueueIdentity(run.Broker)
 	awaitWarnings := in.warnOfUnreadQueues(run.Broker)
 	err = run.Run(ctx, in.intake, stages, in.reading)
 	awaitWarnings()

@@ -41,7 +41,7 @@ func (in *invocation) onRejects(command *cobra.Command, which int, do func(t *tr
 				return badUsage(errors.New("an empty argument names no queue, cause or id"))
 			}
 		}
-		if t.selection.Queue = t.defaultQueues(); isQueue(what) {
+		if t.selection.Queue = op.errorQueues(); isQueue(what) {
 			t.selection.Queue, what = what, ""
 		}
 		return op.withQueues(t.selection.Queue, func(broker queue.Broker) error {
@@ -59,10 +59,10 @@ func isQueue(what string) bool {
 	return strings.HasPrefix(what, "rmap.") || queue.IsWildcard(what) && queue.CheckPattern(what) == nil
 }
 
-// defaultQueues leaves out those of the other flows on a shared broker.
-func (t *triage) defaultQueues() string {
-	if t.flow != nil && t.stores.OnActiveMQ() {
-		return rejects.ErrorsOf(t.flow.Name)
+// errorQueues leaves out those of the other flows on a shared broker.
+func (op operation) errorQueues() string {
+	if op.flow != nil && op.stores.OnActiveMQ() {
+		return rejects.ErrorsOf(op.flow.Name)
 	}
 	return rejects.AllErrors
 }

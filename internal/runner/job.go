@@ -16,6 +16,8 @@ import (
 type job struct {
 	Reading
 	stages []*Stage
+	// queueIdentity is the Runner's.
+	queueIdentity string
 	// endless are the sources that keep the run from ending.
 	endless []*Stage
 	// originals is nil without a database.
@@ -33,7 +35,7 @@ type job struct {
 // When intake ends, stages settle the work in hand and take no more. When ctx
 // ends, which must end intake too, they leave it for redelivery.
 func (r *Runner) Run(ctx, intake context.Context, stages []*Stage, reading Reading) (err error) {
-	j := &job{Reading: reading, stages: stages}
+	j := &job{Reading: reading, stages: stages, queueIdentity: r.QueueIdentity}
 	stewards := r.newStewards(ctx, intake, j)
 	defer dismiss(stewards)
 	outages := outage.Policy{Patience: r.Patience, Log: r.Log}

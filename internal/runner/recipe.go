@@ -65,6 +65,9 @@ func (s *Stage) noteRecipe(ctx context.Context, target registry.KnownTarget) err
 			}
 		}
 	}
+	if now.Changed != 0 && stored.Recipe != "" && !s.Wiring.StaysUp && !slices.ContainsFunc(s.stages, s.isFedBy) {
+		s.env.Log.Warn("this stage or its target has changed; it gets the originals again only once its sources have run", "sources", s.Wiring.Sources)
+	}
 	now.Files = s.withNewFiles(now.Files)
 	if now.Changed != 0 || len(now.Files) != len(stored.Files) || !slices.Equal(now.Sources, stored.Sources) {
 		err = s.saveRecipe(ctx, now)
@@ -78,7 +81,11 @@ func (s *Stage) noteRecipe(ctx context.Context, target registry.KnownTarget) err
 func (s *Stage) recipe(target registry.KnownTarget) string {
 	hash := sha256.New()
 	fmt.Fprintln(hash, s.Kind.Name, target.ID, target.Generation, s.Wiring.Route("").Edges)
-	if s.Kind.Role == stage.RoleTransform {
+	switch s.Kind.Role {
+	case stage.RoleSource:
+		// What it takes for sent may be waiting in other queues.
+		fmt.Fprint(hash, s.queueIdentity)
+	case stage.RoleTransform:
 		fmt.Fprintf(hash, "%q", config.Declare(s.own, &s.Output, &s.Transform).Values())
 	}
 	if s.Kind.Aggregates {

@@ -24,6 +24,8 @@ import (
 // Runner is what the stages of one process share.
 type Runner struct {
 	Broker queue.Broker
+	// QueueIdentity stands for Broker's store. With another, a flow sends its originals again.
+	QueueIdentity string
 	// Database may be nil if no stage is a sink.
 	Database *database.DB
 	Log      *slog.Logger

@@ -151,3 +151,11 @@ func (s *Settings) QueueNamespace() string {
 	}
 	return "sqlite://" + stage.DatasetAt(s.Broker).Name
 }
+
+// QueueIdentity changes when work that was queued before may be out of reach.
+func (s *Settings) QueueIdentity(opened queue.Broker) string {
+	if file, isFile := opened.(*sqlite.Broker); isFile {
+		return file.Identity
+	}
+	return s.QueueNamespace()
+}

@@ -28,6 +28,9 @@ var errClosed = errors.New("the queue file is closed")
 
 // Broker implements queue.Broker.
 type Broker struct {
+	// Identity is the file's own, wherever it is moved.
+	Identity string
+
 	path   string
 	db     *sqlitedb.DB
 	writer *writer
@@ -48,7 +51,10 @@ func Open(ctx context.Context, path string) (*Broker, error) {
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
 	b := &Broker{path: path, db: db, consumers: make(map[int64]*consumer)}
-	if b.writer, err = newWriter(ctx, db); err != nil {
+	if err = db.QueryRowContext(ctx, "SELECT id FROM identity").Scan(&b.Identity); err == nil {
+		b.writer, err = newWriter(ctx, db)
+	}
+	if err != nil {
 		return nil, errors.Join(b.describe(ctx, err), db.Close())
 	}
 	return b, nil
