@@ -40,6 +40,11 @@ func (v *visit) interpret(ctx context.Context, r *reply, wasConditional bool) {
 	case r.Status == http.StatusNotModified && wasConditional:
 		links := unpackLinks(v.page.links)
 		v.isList = v.isList || len(links) > 0 && (links[0].kind == toEntry || links[0].kind == toList)
+		if wishes := v.wishesIn(r); wishes.NoIndex || v.page.hasRecord() && !v.isKept() {
+			v.page.lapse()
+		} else if wishes.NoFollow && !v.isList {
+			v.page.links, v.page.etag, v.page.modified = nil, "", ""
+		}
 		v.noteAnswer(r)
 	case reference != "":
 		if err := v.redirect(ctx, r, reference, isPermanent); err != nil {
@@ -62,6 +67,10 @@ func (v *visit) refuse(cause error) {
 	if v.page.failed = 1; v.page.hasRecord() || v.trail.has(atStart|listed) {
 		v.reject(cause)
 	}
+}
+
+func (v *visit) wishesIn(r *reply) markup.Wishes {
+	return markup.WishesIn(r.Header.Values("X-Robots-Tag"), v.agent)
 }
 
 // isKept is false for what stands where a sitemap on a foreign host was expected.
@@ -136,7 +145,7 @@ func (v *visit) read(ctx context.Context, r *reply) error {
 		kind, _, _ := strings.Cut(http.DetectContentType(r.Body), ";")
 		r.Header.Set("Content-Type", kind)
 	}
-	isWanted, wishes := v.isWanted(r.mediaType()), markup.WishesIn(r.Header.Values("X-Robots-Tag"), v.agent)
+	isWanted, wishes := v.isWanted(r.mediaType()), v.wishesIn(r)
 	if encoding := strings.ToLower(r.Header.Get("Content-Encoding")); isWanted && slices.Contains([]string{"br", "zstd", "deflate", "compress", "x-gzip"}, encoding) {
 		return errEncoding
 	}
@@ -170,7 +179,9 @@ func (v *visit) read(ctx context.Context, r *reply) error {
 	if wishes.NoFollow && !v.isList {
 		links = nil
 	}
-	v.take(r, links, body)
+	if v.take(r, links, body); !v.isList && v.wishesIn(r) != (markup.Wishes{}) {
+		v.page.etag, v.page.modified = "", "" // A 304 need not say that the header has gone.
+	}
 	return nil
 }
 

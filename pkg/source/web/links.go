@@ -43,6 +43,14 @@ const (
 
 func (l link) isRedirect() bool { return l.kind == movedTo || l.kind == foundAt }
 
+// redirect returns where the page led when it last answered, if that is all it said.
+func (p *page) redirect() (l link, redirects bool) {
+	if links := unpackLinks(p.links); len(links) == 1 {
+		l = links[0]
+	}
+	return l, l.isRedirect()
+}
+
 // gather adds the references that lead anywhere, each once.
 func (s *scope) gather(links []link, kind linkKind, base *url.URL, references []string) []link {
 	isKnown := make(map[string]bool, len(references))

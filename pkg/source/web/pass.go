@@ -136,8 +136,9 @@ func (c *crawl) markListing(mark func() error) error {
 }
 
 // isStillWanted is for a page that a pass has not come to.
-func (c *crawl) isStillWanted(p *page) bool {
-	t := parseTrail(p.trail)
+func (c *crawl) isStillWanted(p *page) bool { return c.isWantedBy(parseTrail(p.trail), p) }
+
+func (c *crawl) isWantedBy(t trail, p *page) bool {
 	isRecent := p.state == lapsed && time.Since(time.UnixMicro(p.answered)) < lapsedFor
 	return (p.hasRecord() || isRecent) && c.isOwn(t) && c.covers(c.presentAddress(p), t)
 }
@@ -151,11 +152,21 @@ func (c *crawl) presentAddress(p *page) string {
 // revisit schedules the records that nothing has led to. A page that has dropped
 // out of a feed, or whose list was out of reach, has not gone until it says so.
 func (c *crawl) revisit(ctx context.Context, pass int64) error {
+	starts, err := c.newStarts(ctx, pass)
+	if err != nil {
+		return err
+	}
 	return c.store.eachLeftOver(ctx, pass, func(pages []*page) error {
 		var entries []frontier.Entry
 		for _, p := range pages {
-			if p.pass != pass && c.isStillWanted(p) {
-				entries = append(entries, parseTrail(p.trail).entry(c.presentAddress(p)))
+			was := parseTrail(p.trail)
+			now, err := starts.renew(ctx, was)
+			if err != nil {
+				return err
+			}
+			// A page at a former home is asked once more, since it may lead to the present one.
+			if was.seed = now.seed; p.pass != pass && (c.isWantedBy(was, p) || c.isWantedBy(now, p)) {
+				entries = append(entries, now.entry(c.presentAddress(p)))
 				p.describe(&entries[len(entries)-1])
 			}
 		}
@@ -210,14 +221,14 @@ func (c *crawl) stays(ctx context.Context, p *page, pass int64) (bool, error) {
 		return c.isStillWanted(p) || c.isLone() && !c.isOwn(parseTrail(p.trail)), nil
 	}
 	for range maxDetour + 1 {
-		links := unpackLinks(p.links)
-		if len(links) != 1 || !links[0].isRedirect() {
+		l, redirects := p.redirect()
+		if !redirects {
 			return false, nil
 		}
-		stored, err := c.store.load(ctx, []string{links[0].address})
+		stored, err := c.store.load(ctx, []string{l.address})
 		if err != nil {
 			return false, err
-		} else if p = stored.Get(links[0].address); p == nil || p.pass != pass || p.failed == 1 {
+		} else if p = stored.Get(l.address); p == nil || p.pass != pass || p.failed == 1 {
 			break
 		}
 	}

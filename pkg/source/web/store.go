@@ -41,7 +41,13 @@ func (p *page) hasRecord() bool { return p.state == live || p.state == moved }
 
 // forget is for a page whose content has gone, or is no longer wanted.
 func (p *page) forget() {
-	p.etag, p.modified, p.digest, p.links = "", "", "", nil
+	p.links = nil
+	p.lapse()
+}
+
+// lapse is forget for a page whose links still count.
+func (p *page) lapse() {
+	p.etag, p.modified, p.digest = "", "", ""
 	if p.hasRecord() {
 		p.state = lapsed
 	}

@@ -85,6 +85,9 @@ func (v *visit) run(ctx context.Context) {
 		v.reject(cmp.Or(unclean, err))
 		return
 	}
+	if v.page.hasRecord() && !v.keeps(v.page.url) {
+		v.page.lapse()
+	}
 	if v.site = v.consult(ctx, address); v.site != nil {
 		v.fetch(ctx, address)
 	}
