@@ -3,6 +3,9 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -46,6 +49,7 @@ stages:
 func TestAnEarlierCopyOfAnIndexIsBroughtUpToDate(t *testing.T) {
 	search := services.OpenSearch(t).URL
 	const shards = `"settings":{"number_of_shards":5,"number_of_replicas":0}`
+	mappings := map[string]string{"reindexed": "{}", "restored": `{"_source":{"enabled":false}}`}
 	for name, copyOf := range map[string]func(w *workspace, index string) (bringBack func()){
 		"reindexed": func(w *workspace, index string) func() {
 			w.tell(http.MethodPut, search+"/"+index+"-2", "{"+shards+"}")
@@ -66,15 +70,36 @@ func TestAnEarlierCopyOfAnIndexIsBroughtUpToDate(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)
-			w.tell(http.MethodPut, search+"/"+name+"-1", fmt.Sprintf(`{%s,"aliases":{%q:{}}}`, shards, name))
+			w.tell(http.MethodPut, search+"/"+name+"-1", fmt.Sprintf(`{%s,"mappings":%s,"aliases":{%q:{}}}`, shards, mappings[name], name))
 			w.runRouted(search, name, "1@b", "2@b", "3@b", "4@b", "5@b", "6@b")
 			bringBack := copyOf(w, name)
 			w.runRouted(search, name, "1@b", "2@c", "3@b", "4@b", "5@b", "7@b")
 			bringBack()
 			w.runRouted(search, name, "1@b", "2@c", "3@c", "7@b")
+			w.mustPrint("4 unchanged", "harvest", "preview", "flow.yaml")
 			w.run(0, "harvest", "registry", "verify", "--flow", "flow.yaml")
 		})
 	}
+}
+
+func TestADroppedIndexIsFilledByAnAccountThatMayNotSearch(t *testing.T) {
+	w, search := newWorkspace(t), services.OpenSearch(t).URL
+	address, err := url.Parse(search)
+	w.check(err)
+	proxy := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
+		if strings.Contains(request.URL.Path, "_search") || strings.Contains(request.URL.Path, "_pit") {
+			reply.WriteHeader(http.StatusForbidden)
+		} else {
+			httputil.NewSingleHostReverseProxy(address).ServeHTTP(reply, request)
+		}
+	}))
+	defer proxy.Close()
+	w.editions("in.jsonl", "", "1")
+	w.declare("f", readsEditions, fmt.Sprintf("index: {use: es-writer, from: a, es-url: %q, index: unsearched}", proxy.URL))
+	w.run(0, "harvest", "run")
+	w.tell(http.MethodDelete, search+"/unsearched", "")
+	w.run(0, "harvest", "run", "--give-up-after", "1s")
+	w.equal("documents", len(w.indexed(search+"/unsearched")), 1)
 }
 
 func TestAReaderLeavesNoIndexOutUnnoticed(t *testing.T) {

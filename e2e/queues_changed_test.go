@@ -19,7 +19,7 @@ func TestWorkLeftInOtherQueuesIsSentAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)
-			w.declare("requeued", "a: {use: extract-zip, files: in.jsonl, split: jsonl, id-path: id, whole-source: true}", writesFolder("out", "a"))
+			w.declare("requeued", readsEditions, writesFolder("out", "a"))
 			w.editions("in.jsonl", "", "1", "2")
 			w.run(0, "harvest", "run")
 			w.editions("in.jsonl", "", "1", "33")
@@ -35,7 +35,7 @@ func TestWorkLeftInOtherQueuesIsSentAgain(t *testing.T) {
 func TestAMovedProjectSendsNothingAgain(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
-	w.declare("f", "a: {use: extract-zip, files: in.jsonl, split: jsonl, id-path: id}", writesFolder("out", "a"))
+	w.declare("f", readsEditions, writesFolder("out", "a"))
 	w.editions("in.jsonl", "", "1")
 	w.run(0, "harvest", "run")
 	w.check(os.Rename(w.path(".harvest/queues.db"), w.path("moved.db")))
@@ -45,7 +45,7 @@ func TestAMovedProjectSendsNothingAgain(t *testing.T) {
 func TestAPartThatDrainsWarnsOfItsRebuiltTarget(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
-	w.declare("f", "a: {use: extract-zip, files: in.jsonl, split: jsonl, id-path: id}", writesFolder("out", "a"))
+	w.declare("f", readsEditions, writesFolder("out", "a"))
 	w.editions("in.jsonl", "", "1")
 	night := func() (warns bool) {
 		w.run(0, "harvest", "run", "--only", "a")

@@ -14,7 +14,7 @@ import (
 // comes before the registry notes that, so that it is done again after a kill.
 func (l *Loader) meetCopies(ctx context.Context, target stage.Target) error {
 	inventory, canList := l.Sink.(stage.Inventory)
-	if !canList || l.Shadow != nil {
+	if !canList || target.BeganEmpty || l.Shadow != nil {
 		return nil
 	}
 	replaced, exists, err := l.Registry.Predecessor(ctx, target.Address, cmp.Or(target.Identity, target.Address))
@@ -24,7 +24,7 @@ func (l *Loader) meetCopies(ctx context.Context, target stage.Target) error {
 	var copies []registry.Copy
 	_, err = guard.Call(func() (any, error) {
 		return nil, inventory.Holdings(ctx, nil, func(h stage.Holding) error {
-			if h.ID != "" && (&record.Record{ID: h.ID}).Check() == nil {
+			if (&record.Record{ID: cmp.Or(h.ID, h.Ref)}).Check() == nil {
 				copies = append(copies, registry.Copy{Stray: registry.Stray{ID: h.ID, Ref: h.Ref}, Attempt: h.Attempt})
 			}
 			if len(copies) < clearUpBatch {

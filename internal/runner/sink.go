@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -70,7 +69,7 @@ func (s *sinker) drain(ctx context.Context) error {
 }
 
 func (r *run) meetTarget(ctx context.Context, target registry.KnownTarget) error {
-	if err := r.claim(target.ID); err != nil {
+	if err := r.claim(&r.claims, target.ID); err != nil {
 		return err
 	}
 	if !r.isInFlow() && target.Generation > 1 && target.Since.After(r.openedAt) {
@@ -85,22 +84,6 @@ func (r *run) meetTarget(ctx context.Context, target registry.KnownTarget) error
 		r.hasNoted()
 	}
 	return err
-}
-
-// claim keeps two sinks from loading one source into one target, where each
-// would take the other's documents for leftovers.
-func (r *run) claim(target registry.Target) error {
-	type claim struct {
-		target registry.Target
-		source string
-	}
-	for _, source := range r.Wiring.Sources {
-		if first, _ := r.claims.LoadOrStore(claim{target, source}, r.Name); first != r.Name {
-			return fmt.Errorf("stage %s loads the records of %s into the same target; "+
-				"give each its own, or let one sink read both inputs with a list in from", first, source)
-		}
-	}
-	return nil
 }
 
 func (s *sinker) handle(ctx context.Context, messages []queue.Message, aside loader.Aside) (settlement, error) {

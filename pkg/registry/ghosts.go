@@ -36,27 +36,38 @@ type Copy struct {
 type formerRow struct {
 	id              string
 	target, attempt int64
+	ref             string
 }
 
+var (
+	formerRows  = &database.Table{Name: formerTable.Name, KeyColumns: formerTable.KeyColumns, Columns: []string{"id", "target", "attempt", "ref"}}
+	formerByID  = database.Lookup{Table: formerRows, By: []string{"id", "target"}}
+	formerByRef = database.Lookup{Table: formerRows, By: []string{"ref", "target"}, Index: "former_document_ref", Where: "t.ref <> ''"}
+)
+
+type formerSet = database.RowSet[formerRow, formerRow, *formerRow]
+
 func (r *formerRow) Key() formerRow { return *r }
-func (r *formerRow) Fields() []any  { return []any{&r.id, &r.target, &r.attempt} }
+func (r *formerRow) Fields() []any  { return []any{&r.id, &r.target, &r.attempt, &r.ref} }
 
 // MeetCopies notes where the next generation of a Predecessor has its documents,
 // and makes DueWork of the removal of those that have left since. It leaves what
 // the registry never had, which may be another program's.
 func (w *Worker) MeetCopies(ctx context.Context, replaced KnownTarget, copies []Copy) error {
-	target := (*int64)(&replaced.ID)
-	formerKeys, keys := make([][]any, len(copies)), make([][]any, len(copies))
-	for i := range copies {
-		formerKeys[i], keys[i] = []any{&copies[i].ID, target}, []any{target, &copies[i].ID}
-	}
 	return w.change(ctx, replaced.ID, func(tx database.Tx, s standing) error {
 		if s.generation != replaced.Generation {
 			return nil // Another worker has met them all.
 		}
-		table := &database.Table{Name: formerTable.Name, KeyColumns: formerTable.KeyColumns, Columns: formerTable.Key()}
-		former, err := (&database.RowSet[formerRow, formerRow, *formerRow]{Table: table}).
-			Load(ctx, tx, database.Lookup{Table: table, By: table.Key()[:2]}, formerKeys)
+		target := (*int64)(&replaced.ID)
+		copies, err := named(ctx, tx, target, copies)
+		if err != nil {
+			return err
+		}
+		formerKeys, keys := make([][]any, len(copies)), make([][]any, len(copies))
+		for i := range copies {
+			formerKeys[i], keys[i] = []any{&copies[i].ID, target}, []any{target, &copies[i].ID}
+		}
+		former, err := (&formerSet{Table: formerRows}).Load(ctx, tx, formerByID, formerKeys)
 		if err != nil {
 			return err
 		}
@@ -83,4 +94,24 @@ func (w *Worker) MeetCopies(ctx context.Context, replaced KnownTarget, copies []
 		}
 		return addStrays(ctx, tx, replaced.ID, s.generation+1, ghosts)
 	})
+}
+
+// named returns the copies that have ids, or whose refs are those of former documents.
+func named(ctx context.Context, tx database.Tx, target *int64, copies []Copy) (known []Copy, err error) {
+	var refs [][]any
+	for _, c := range copies {
+		if c.ID != "" {
+			known = append(known, c)
+		} else {
+			refs = append(refs, []any{&c.Ref, target})
+		}
+	}
+	former, err := (&formerSet{Table: formerRows}).Load(ctx, tx, formerByRef, refs)
+	isMet := make(map[string]bool)
+	for _, row := range former {
+		if !isMet[row.id] {
+			isMet[row.id], known = true, append(known, Copy{Stray: Stray{ID: row.id, Ref: row.ref}})
+		}
+	}
+	return known, err
 }

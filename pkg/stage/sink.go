@@ -77,6 +77,8 @@ type Target struct {
 	// Identity is what it is: it survives a move, and changes when the target
 	// is rebuilt. Empty means the same as Address.
 	Identity string
+	// BeganEmpty says that this Sink has made it, so nothing in it need be looked for.
+	BeganEmpty bool
 	// MaxChanges is the most that one Write should get; zero means one.
 	MaxChanges int
 	// MinChanges is how many are better made in one Write than shared among threads.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -27,7 +28,7 @@ type Scan struct {
 	Index string
 	// Query is a query clause; nil matches everything.
 	Query json.RawMessage
-	// Fields limits _source; nil means all of it.
+	// Fields limits _source, which the index may then lack; nil means all of it.
 	Fields []string
 	// Slices is how many parts to read at once, where the server allows it.
 	Slices int
@@ -54,6 +55,7 @@ type object = map[string]any
 type scanner struct {
 	*Client
 	Scan
+	lacksSource bool
 }
 
 // pointInTimeAPI is one of the two spellings of the same feature.
@@ -72,7 +74,16 @@ var errUnsupported = errors.New("the request was refused")
 // It uses a point in time, which slices can share and whose pages can be asked
 // for again. A server that cannot page through one gets a single scroll.
 func (c *Client) Read(ctx context.Context, scan Scan) error {
-	s := &scanner{c, scan}
+	s := &scanner{Client: c, Scan: scan}
+	err := s.read(ctx)
+	if s.Fields != nil && err != nil && strings.Contains(err.Error(), "_source is disabled") {
+		s.lacksSource = true
+		return s.read(ctx)
+	}
+	return err
+}
+
+func (s *scanner) read(ctx context.Context) error {
 	if s.Retry == nil {
 		s.Retry = func(_ context.Context, try func() error) error { return try() }
 	}
@@ -123,7 +134,9 @@ func (s *scanner) request(size int, more object) object {
 	if s.Query != nil {
 		request["query"] = s.Query
 	}
-	if s.Fields != nil {
+	if s.lacksSource {
+		request["_source"] = false
+	} else if s.Fields != nil {
 		request["_source"] = s.Fields
 	}
 	maps.Copy(request, more)

@@ -139,7 +139,7 @@ func (g *guard) halt(ctx context.Context, recordID, discoID, agent string) error
 		otherwise = ". If that agent is not yours, set rmap-agent to yours and run again"
 	}
 	return stage.HaltError{Err: fmt.Errorf("%s already holds the record %s as %s, but the registry does not know it, so a deposit would double it. "+
-		"If this is the wrong folder or database, run again with the right one. If the Java loader deposited it, "+
+		"If this is the wrong folder or database, run again with the right one; if rmap-api-baseuri has been respelt, spell it as before. If the Java loader deposited it, "+
 		"run harvest registry import with that loader's database. If the registry is lost, set rmap-agent to %s "+
 		"and run: harvest registry import --flow FLOW --from-target%s", g.client.Base, recordID, discoID, agent, otherwise)}
 }

@@ -47,6 +47,8 @@ type sink struct {
 
 	// checked is the UUID of the index that last passed checkDefinition.
 	checked atomic.Pointer[string]
+	// created is the identity of the index that this sink last created.
+	created atomic.Pointer[string]
 }
 
 func open(_ context.Context, settings Settings, env stage.Env) (stage.Sink, error) {

@@ -22,6 +22,8 @@ type concreteIndex struct {
 	hasOneShard bool
 }
 
+func (i concreteIndex) identity() string { return i.uuid + i.history }
+
 // Target asks the server every time. A bulk request re-creates an index that
 // was dropped under it, and only the new UUID shows that.
 func (s *sink) Target(ctx context.Context) (stage.Target, error) {
@@ -37,7 +39,8 @@ func (s *sink) Target(ctx context.Context) (stage.Target, error) {
 	if err != nil {
 		return stage.Target{}, fmt.Errorf("index %s: %w", s.index, err)
 	}
-	return stage.Target{Address: s.Address(s.index).String(), Identity: index.uuid + index.history,
+	created := s.created.Load()
+	return stage.Target{Address: s.Address(s.index).String(), Identity: index.identity(), BeganEmpty: created != nil && *created == index.identity(),
 		MinChanges: minChanges, MaxChanges: maxChanges, Overlaps: true}, nil
 }
 
@@ -52,6 +55,9 @@ func (s *sink) createIndex(ctx context.Context) (concreteIndex, error) {
 	}
 	// A refusal does not matter if another writer has just created the index.
 	index, err := s.findIndex(ctx)
+	if err == nil && reply.Status == http.StatusOK {
+		s.created.Store(new(index.identity()))
+	}
 	if !errors.Is(err, esclient.ErrNoIndex) || reply.Status == http.StatusOK {
 		return index, err
 	}

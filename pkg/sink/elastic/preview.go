@@ -16,7 +16,7 @@ func (s *sink) Look(ctx context.Context) (target stage.Target, isNew bool, err e
 	if isNew = errors.Is(err, esclient.ErrNoIndex); isNew {
 		err = nil
 	}
-	return stage.Target{Address: s.Address(s.index).String(), Identity: index.uuid}, isNew, err
+	return stage.Target{Address: s.Address(s.index).String(), Identity: index.identity()}, isNew, err
 }
 
 func (s *sink) Vet(r *record.Record) error {
