@@ -67,7 +67,7 @@ func (r *run) rehearseTotals(ctx context.Context, messages []queue.Message) (s s
 		return s, err
 	}
 	defer discard()
-	place := stage.Place{Name: r.aggregatorName()}
+	place := stage.Place{Name: r.aggregatorName(), IsTrial: true}
 	if place.Session, err = db.NewSession(); err != nil {
 		return s, err
 	}

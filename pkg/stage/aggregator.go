@@ -38,6 +38,8 @@ type Place struct {
 	Session *database.Session
 	// StaysUp says that the input will not end.
 	StaysUp bool
+	// IsTrial says that the input is samples, whose results must not depend on today's date.
+	IsTrial bool
 	// HasCaughtUp is set in a flow, and is for Publish to call. It reports whether
 	// all the originals that are due to come again have been absorbed.
 	HasCaughtUp func(ctx context.Context) (bool, error)
