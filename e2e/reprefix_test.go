@@ -73,11 +73,28 @@ func TestANewPrefixIsRefusedWhileItsSweepOfOAIIsHeld(t *testing.T) {
 	})
 }
 
+func TestANewPrefixIsRefusedWhileAnEmptySetKeepsItsOldIDs(t *testing.T) {
+	t.Parallel()
+	w, p := newWorkspace(t), oai.Start(t, inTwoSets()...)
+	night := func(wantExit int, settings string) *process {
+		w.oaiFlow(p, "a: {URL, set: [a, b], "+settings+"}", "out: {use: file-writer, from: a, out-file: out.jsonl}")
+		return w.run(wantExit, "harvest", "run")
+	}
+	night(0, "id-prefix: a")
+	p.Misbehave(oai.When(func(x *oai.Exchange) bool { return x.Arguments.Get("set") == "b" }, oai.Refuse("noRecordsMatch")))
+	night(0, "id-prefix: b")
+	p.Misbehave()
+	w.mustSay(night(1, "id-prefix: b, oai-from: 2019-01-01"), couldDouble)
+	night(0, "id-prefix: b, full: true")
+	night(0, "id-prefix: b, oai-from: 2019-01-01")
+	w.equal("the records", len(w.titlesIn("out.jsonl")), 4)
+}
+
 func TestARemovalThatIsNotMadeYetIsNotRestoredUnasked(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
 	w.editions("a.jsonl", "", "1")
-	const job = "a.jsonl --split jsonl --id-path id --source-name s --id-prefix "
+	const job = "a.jsonl --split jsonl --id-path id --source-name s --keep-originals=false --id-prefix "
 	w.runJob(0, job+"a")
 	w.run(0, "harvest", "remove", "--source", "s", "--yes")
 	w.mustSay(w.run(2, "harvest", "remove", "--source", "s", "--restore"), "run their sinks first")

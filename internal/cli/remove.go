@@ -237,6 +237,6 @@ func (u *upkeep) askIfUnremoved(ctx context.Context, ending []registry.Withdrawa
 	if err != nil {
 		return err
 	}
-	return u.ask(fmt.Sprintf("The targets still have %s of this removal; run their sinks first. "+
+	return u.ask(fmt.Sprintf("The targets still have %s of this removal; run their sinks first, unless those are retired. "+
 		"Restore now, and leave there for good any that the source no longer yields?", plural(total, "document")))
 }

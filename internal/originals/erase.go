@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -47,7 +48,35 @@ func (s *Store) Erase(ctx context.Context) (erased int, err error) {
 		})
 		erased += count
 	}
-	return erased, err
+	if err != nil {
+		return erased, err
+	}
+	return erased, s.withdrawUncopied(ctx, exclusion)
+}
+
+// withdrawUncopied does for the records of which no copy is kept what Erase does for the others.
+func (s *Store) withdrawUncopied(ctx context.Context, exclusion *registry.Exclusion) error {
+	feeds, err := s.Feeds(ctx, "", "")
+	for _, feed := range feeds {
+		for after, more := "", true; more && err == nil; {
+			err = s.exclusive(ctx, 0, func(tx database.Tx, _ int64) error {
+				page, err := rowsAfter(ctx, tx, feed, after, fmt.Sprintf("pack = 0 AND state = %d", live))
+				if more = len(page) > 0; err != nil || !more {
+					return err
+				}
+				after = page[len(page)-1].origin
+				rows := rowSet{Table: originalTable}
+				for _, r := range page {
+					if exclusion.Covers(ownedBy(feed, &record.Record{ID: r.origin})) {
+						r.state, r.digest, r.holders = withdrawn, "", ""
+						rows.Put(r)
+					}
+				}
+				return rows.Flush(ctx, tx)
+			})
+		}
+	}
+	return err
 }
 
 func ownedBy(feed Feed, r *record.Record) *record.Record {

@@ -57,6 +57,9 @@ func (o *sourceOutput) Listing(source, name string) (stage.Listing, error) {
 		terms, former := originals.ParseTerms(l.stored.Terms)
 		err = o.checkListing(ctx, listings.Feed, shape, former)
 		l.terms, counts = shape.Terms(o.terms()), terms == o.terms()
+		if o.shaping.IsSwept && shape.IDs == originals.MixedIDs && (former.IDs != shape.IDs || l.stored.Position == "") {
+			l.stored.Began = o.began // Its last complete pass was under the old ids, so it settles nothing.
+		}
 		return err
 	})
 	if err != nil {

@@ -62,7 +62,7 @@ func (*source) IgnoresDates() bool { return true }
 // Shape implements stage.Shaped. A listing's name has its address and set, so all jobs have one place.
 func (s *source) Shape() stage.Shape {
 	return stage.Shape{Place: "oai", IsSwept: s.limits.isOpen(), Settings: "id-prefix",
-		HowToSweep: "leave out oai-from and oai-until until a run succeeds"}
+		HowToSweep: "leave out oai-from and oai-until, and give full, until a run succeeds"}
 }
 
 // SourceNames implements stage.Named.
