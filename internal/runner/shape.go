@@ -16,6 +16,8 @@ import (
 type shaping struct {
 	stage.Shape
 	digests originals.Shape
+	// One of these is digests.IDs.
+	idsInFlow, idsAlone string
 	// feeds is guarded by sourceOutput.finding.
 	feeds map[originals.Feed]*originals.Shape
 }
@@ -29,10 +31,11 @@ func (r *run) newShaping(source stage.Source) shaping {
 		return fmt.Sprintf("%x", xxhash.Sum64String(fmt.Sprintf("%q", texts))>>16)
 	}
 	s := shaping{Shape: shaped.Shape(), feeds: make(map[originals.Feed]*originals.Shape)}
+	s.idsInFlow, s.idsAlone = digest(r.Source.IDPrefix, s.IDs, s.Part), digest(r.Source.IDPrefix, s.IDs)
 	if r.isInFlow() {
-		s.digests = originals.Shape{IDs: digest(r.Source.IDPrefix, s.IDs, s.Part), Dates: digest(s.Dates)}
+		s.digests = originals.Shape{IDs: s.idsInFlow, Dates: digest(s.Dates)}
 	} else {
-		s.digests = originals.Shape{IDs: digest(r.Source.IDPrefix, s.IDs), Dates: digest(s.Dates), Place: digest(s.Place)}
+		s.digests = originals.Shape{IDs: s.idsAlone, Dates: digest(s.Dates), Place: digest(s.Place)}
 	}
 	return s
 }
@@ -50,7 +53,9 @@ func (o *sourceOutput) shapeOf(ctx context.Context, feed originals.Feed) (*origi
 		return now, nil
 	}
 	former, err := o.originals.Shapes(ctx, feed)
-	if err == nil {
+	if err == nil && len(former) == 0 {
+		err = o.succeedOthers(ctx, feed)
+	} else if err == nil {
 		err = o.reshape(ctx, feed, now, former)
 	}
 	if err == nil {

@@ -67,7 +67,7 @@ func (r *run) isCurrent(source string) bool {
 	if next.Newest < last.Newest && (last.IsOld || r.out.Stale() > 0) {
 		next = age{Newest: last.Newest, IsOld: true}
 		r.fail(errors.New("whole-source: the input is older than what was read before, so nothing is deleted; " +
-			"to go back to it, give allow-older"))
+			"any records that were swept since are back until a newer input is read; to go back to it, give allow-older"))
 	}
 	text, err := json.Marshal(next)
 	r.stop(errors.Join(err, listing.Save(string(text))))
