@@ -33,6 +33,7 @@ func TestACopiedFolderIsRefusedBeforeEitherIsWritten(t *testing.T) {
 	w.editions("in.jsonl", "", "1")
 	w.declare("f", readsEditions, writesFolder("copy", "a"), writesFolder("out", "a"))
 	w.mustSay(w.run(1, "harvest", "run"), ".harvest-target")
+	w.equal("runs in the history", len(w.runs("--flow", "flow.yaml")), 2)
 	w.wantIDs("out", "1 2")
 	w.wantIDs("copy", "1 2")
 	w.check(os.Remove(w.path("copy/.harvest-target")))

@@ -35,9 +35,6 @@ type job struct {
 // When intake ends, stages settle the work in hand and take no more. When ctx
 // ends, which must end intake too, they leave it for redelivery.
 func (r *Runner) Run(ctx, intake context.Context, stages []*Stage, reading Reading) (err error) {
-	if err := claimEarly(intake, stages); err != nil {
-		return err
-	}
 	j := &job{Reading: reading, stages: stages, queueIdentity: r.QueueIdentity}
 	stewards := r.newStewards(ctx, intake, j)
 	defer dismiss(stewards)
@@ -62,6 +59,9 @@ func (r *Runner) Run(ctx, intake context.Context, stages []*Stage, reading Readi
 	}
 	endHistory := r.beginHistory(intake, j)
 	defer func() { endHistory(err) }()
+	if err := claimEarly(intake, stages); err != nil {
+		return err
+	}
 	leaveRoster, err := r.enrol(stewards)
 	if err != nil {
 		return err
