@@ -74,7 +74,11 @@ func (v *visit) wishesIn(r *reply) markup.Wishes {
 }
 
 // isKept is false for what stands where a sitemap on a foreign host was expected.
-func (v *visit) isKept() bool { return v.keeps(v.page.url) && v.hasHost(hostOf(v.page.url), v.trail) }
+func (v *visit) isKept() bool { return v.keeps(v.page.url) && v.isOnItsSite() }
+
+func (v *visit) isOnItsSite() bool {
+	return v.trail.has(atFormerHome) || v.hasHost(hostOf(v.page.url), v.trail)
+}
 
 func (v *visit) noteAnswer(r *reply) {
 	if v.isPage, v.page.loadTime = !v.isList, r.took.Microseconds(); v.page.state != lapsed {
@@ -179,8 +183,8 @@ func (v *visit) read(ctx context.Context, r *reply) error {
 	if wishes.NoFollow && !v.isList {
 		links = nil
 	}
-	if v.take(r, links, body); !v.isList && v.wishesIn(r) != (markup.Wishes{}) {
-		v.page.etag, v.page.modified = "", "" // A 304 need not say that the header has gone.
+	if v.take(r, links, body); !v.isList && (v.wishesIn(r) != markup.Wishes{} || !v.isOnItsSite()) {
+		v.page.etag, v.page.modified = "", "" // Either may change while the page does not.
 	}
 	return nil
 }

@@ -140,7 +140,15 @@ func (c *crawl) isStillWanted(p *page) bool { return c.isWantedBy(parseTrail(p.t
 
 func (c *crawl) isWantedBy(t trail, p *page) bool {
 	isRecent := p.state == lapsed && time.Since(time.UnixMicro(p.answered)) < lapsedFor
+	if t.has(atFormerHome) || p.state == moved && c.leadsInside(p, t) {
+		t.home = hostOf(p.url)
+	}
 	return (p.hasRecord() || isRecent) && c.isOwn(t) && c.covers(c.presentAddress(p), t)
+}
+
+func (c *crawl) leadsInside(p *page, t trail) bool {
+	l, redirects := p.redirect()
+	return redirects && c.hasHost(hostOf(l.address), t)
 }
 
 // presentAddress differs from the page's own once ignore-param names one of its parameters.
@@ -159,13 +167,10 @@ func (c *crawl) revisit(ctx context.Context, pass int64) error {
 	return c.store.eachLeftOver(ctx, pass, func(pages []*page) error {
 		var entries []frontier.Entry
 		for _, p := range pages {
-			was := parseTrail(p.trail)
-			now, err := starts.renew(ctx, was)
+			now, isWanted, err := starts.renew(ctx, p)
 			if err != nil {
 				return err
-			}
-			// A page at a former home is asked once more, since it may lead to the present one.
-			if was.seed = now.seed; p.pass != pass && (c.isWantedBy(was, p) || c.isWantedBy(now, p)) {
+			} else if isWanted && p.pass != pass {
 				entries = append(entries, now.entry(c.presentAddress(p)))
 				p.describe(&entries[len(entries)-1])
 			}
@@ -187,7 +192,11 @@ func (c *crawl) finish(ctx context.Context, pass int64) error {
 			case p.hasRecord() && stays:
 				held = append(held, p.url)
 			case p.hasRecord():
-				p.forget()
+				// Where it has moved still matters, if it is a seed that is to be replaced.
+				if p.state != moved {
+					p.links = nil
+				}
+				p.lapse()
 				changed = append(changed, p)
 			case p.state == plain || time.Since(time.UnixMicro(p.answered)) >= lapsedFor:
 				forgotten = append(forgotten, p)

@@ -106,3 +106,60 @@ func TestAPageThatIsNoLongerKeptGoesThoughItDoesNotAnswer(t *testing.T) {
 	r.status("/b", http.StatusFound, "Location", "/c")
 	r.set("keep-url", []string{"/c$"}).run(0).holds("/c")
 }
+
+func TestASeedMayBeReplacedAsSoonAsItHasMoved(t *testing.T) {
+	r := withUnlinkedPage(t)
+	home, pages := newHome(t)
+	r.moveTo(home)
+	r.run(0)
+	r.set("seeds", []string{home.URL}).run(0).holds(pages)
+}
+
+func TestASeedMayBeReplacedThoughItIsStillLinked(t *testing.T) {
+	r := newRig(t)
+	r.status("/", http.StatusMovedPermanently, "Location", "/home")
+	r.pages("/home", "/1")
+	r.run(0)
+	r.page("/home", "/")
+	r.run(0).set("seeds", []string{r.URL + "/home"}).run(0).holds("/home /1")
+}
+
+func TestASeedThatStraysForANightLosesNoPage(t *testing.T) {
+	r := withUnlinkedPage(t)
+	home, pages := newHome(t)
+	r.moveTo(home)
+	r.run(0).handle("*", nil)
+	for _, path := range []string{"/list", "/1", "/2"} {
+		r.handle(path, nil)
+	}
+	r.page("/notice")
+	r.status("/", http.StatusFound, "Location", "/notice")
+	r.run(0).makes("add /notice")
+
+	r.page("/")
+	home.page("/1", "/list")
+	r.run(0)
+	r.moveTo(home)
+	home.page("/list", "/1", "/2")
+	r.run(0).holds(pages)
+
+	elsewhere := serveAt(t, "127.0.0.1")
+	elsewhere.page("/")
+	home.status("/", http.StatusMovedPermanently, "Location", elsewhere.URL)
+	r.run(0).makes("add "+elsewhere.URL+"/", "delete "+home.URL+"/")
+	r.run(0).makes()
+}
+
+func TestASecondMoveWaitsForEachPage(t *testing.T) {
+	r := withUnlinkedPage(t)
+	second, _ := newHome(t)
+	r.moveTo(second)
+	r.run(0)
+	third, pages := newHome(t)
+	third.status("/2", http.StatusForbidden)
+	r.moveTo(third)
+	second.moveTo(third)
+	r.run(0).run(0).makes()
+	third.page("/2")
+	r.run(0).holds(pages)
+}

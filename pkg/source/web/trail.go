@@ -32,6 +32,8 @@ const (
 	guessed
 	// wasPublic is stored with a page that came from a public address.
 	wasPublic
+	// atFormerHome keeps the page itself in scope, though its site has another home now.
+	atFormerHome
 )
 
 func (m marks) has(mark marks) bool { return m&mark != 0 }
