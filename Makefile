@@ -68,7 +68,7 @@ test:
 lint: export GOFLAGS += -gcflags=harvest/...=-D=$(firstword $(shell pwd | cksum))
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint
 lint:
-	go build -tags '$(TAGS)' $(PACKAGES)
+	go build -o /dev/null -tags '$(TAGS)' $(PACKAGES)
 	golangci-lint run --build-tags '$(TAGS)' $(PACKAGES)
 
 bench:

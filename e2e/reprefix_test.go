@@ -12,13 +12,20 @@ import (
 	"harvest/internal/testenv"
 )
 
+// oaiNights returns a function that harvests p into out.jsonl, with further settings.
+func (w *workspace) oaiNights(p *oai.Provider, always string) func(wantExit int, settings string) *process {
+	return func(wantExit int, settings string) *process {
+		w.oaiFlow(p, "a: {URL, "+always+settings+"}", "out: {use: file-writer, from: a, out-file: out.jsonl}")
+		return w.run(wantExit, "harvest", "run")
+	}
+}
+
 func TestANewPrefixIsRefusedWhereOAIWouldNotSweep(t *testing.T) {
 	t.Parallel()
 	p := oai.Start(t, oai.Numbered(2)...)
 	for name, harvest := range map[string]func(w *workspace, wantExit int, flags []string) *process{
 		"in a flow": func(w *workspace, wantExit int, flags []string) *process {
-			w.oaiFlow(p, "a: {URL, "+strings.ReplaceAll(strings.Join(flags, ", "), "=", ": ")+"}", "out: {use: file-writer, from: a, out-file: out.jsonl}")
-			return w.run(wantExit, "harvest", "run")
+			return w.oaiNights(p, "")(wantExit, strings.ReplaceAll(strings.Join(flags, ", "), "=", ": "))
 		},
 		"alone": func(w *workspace, wantExit int, flags []string) *process {
 			defer w.run(0, "file-writer", "--drain", "--queue-src", "q", "--out-file", "out.jsonl")
@@ -59,10 +66,7 @@ func TestANewPrefixIsRefusedWhereOAIWouldNotSweep(t *testing.T) {
 func TestANewPrefixIsRefusedWhileItsSweepOfOAIIsHeld(t *testing.T) {
 	onEachDatabase(t, func(w *workspace) {
 		p := oai.Start(w.T, oai.Numbered(12)...)
-		night := func(wantExit int, settings string) *process {
-			w.oaiFlow(p, "a: {URL, "+settings+"}", "out: {use: file-writer, from: a, out-file: out.jsonl}")
-			return w.run(wantExit, "harvest", "run")
-		}
+		night := w.oaiNights(p, "")
 		night(0, "id-prefix: a")
 		w.mustSay(night(1, "id-prefix: b"), "harvest confirm")
 		w.run(0, "harvest", "confirm", p.Name, "--flow", "flow.yaml")
@@ -76,10 +80,7 @@ func TestANewPrefixIsRefusedWhileItsSweepOfOAIIsHeld(t *testing.T) {
 func TestANewPrefixIsRefusedWhileAnEmptySetKeepsItsOldIDs(t *testing.T) {
 	t.Parallel()
 	w, p := newWorkspace(t), oai.Start(t, inTwoSets()...)
-	night := func(wantExit int, settings string) *process {
-		w.oaiFlow(p, "a: {URL, set: [a, b], "+settings+"}", "out: {use: file-writer, from: a, out-file: out.jsonl}")
-		return w.run(wantExit, "harvest", "run")
-	}
+	night := w.oaiNights(p, "set: [a, b], ")
 	night(0, "id-prefix: a")
 	p.Misbehave(oai.When(func(x *oai.Exchange) bool { return x.Arguments.Get("set") == "b" }, oai.Refuse("noRecordsMatch")))
 	night(0, "id-prefix: b")

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -91,12 +89,7 @@ func (t *triage) withDesk(ctx context.Context, broker queue.Broker, use func() e
 	if t.stores.Database != "" && t.stores.HasRegistry() {
 		t.desk.DB, err = t.stores.OpenDatabase(t.intake, t.outages)
 	} else {
-		var dir string
-		if dir, err = os.MkdirTemp("", "harvest-"); err != nil {
-			return err
-		}
-		defer func() { _ = os.RemoveAll(dir) }()
-		t.desk.DB, err = database.Open(ctx, filepath.Join(dir, "rejects.db"))
+		t.desk.DB, err = database.OpenScratch(ctx)
 	}
 	if err != nil {
 		return err

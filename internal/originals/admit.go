@@ -165,8 +165,11 @@ func (b *admission) store(own *row, r *record.Record, digest string, stamp int64
 
 func (p *packer) bury(row *row, as state) {
 	p.release(row)
-	row.state, row.digest, row.holders = as, "", ""
+	row.end(as)
 }
+
+// end is bury for a row that has no copy.
+func (r *row) end(as state) { r.state, r.digest, r.holders = as, "", "" }
 
 // contentDigits is how much of a digest stands for the body. The rest stands
 // for what is said about it, apart from which harvest it came in.

@@ -68,7 +68,7 @@ func (s *Store) withdrawUncopied(ctx context.Context, exclusion *registry.Exclus
 				rows := rowSet{Table: originalTable}
 				for _, r := range page {
 					if exclusion.Covers(ownedBy(feed, &record.Record{ID: r.origin})) {
-						r.state, r.digest, r.holders = withdrawn, "", ""
+						r.end(withdrawn)
 						rows.Put(r)
 					}
 				}

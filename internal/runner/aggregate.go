@@ -5,8 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"harvest/internal/loader"
@@ -35,11 +33,10 @@ func (r *run) runAggregator(ctx context.Context, aggregator stage.Aggregator) (e
 	db := r.Database
 	if r.Wiring.OnPipe {
 		// A pipe is run again from its start, so nothing may carry over.
-		var discard func()
-		if db, discard, err = openScratchTotals(ctx); err != nil {
+		if db, err = database.OpenScratch(ctx); err != nil {
 			return err
 		}
-		defer discard()
+		defer db.Close()
 	} else if db == nil {
 		return stage.UsageError{Err: errors.New("on ActiveMQ this stage needs database, where all its copies keep their totals: " +
 			"postgres://user:password@host:5432/name")}
@@ -58,17 +55,6 @@ func (r *run) runAggregator(ctx context.Context, aggregator stage.Aggregator) (e
 		return err
 	}
 	return a.publish(ctx, true)
-}
-
-func openScratchTotals(ctx context.Context) (db *database.DB, discard func(), err error) {
-	dir, err := os.MkdirTemp("", "harvest-")
-	if err != nil {
-		return nil, nil, err
-	}
-	if db, err = database.Open(ctx, filepath.Join(dir, "totals.db")); err != nil {
-		return nil, nil, errors.Join(err, os.RemoveAll(dir))
-	}
-	return db, func() { _ = errors.Join(db.Close(), os.RemoveAll(dir)) }, nil
 }
 
 // withdrawalsDigest is part of an aggregator's recipe, so that a flow sends its
@@ -97,7 +83,7 @@ func (r *run) aggregatorName() string {
 }
 
 func (a *aggregating) handle(ctx context.Context, messages []queue.Message, _ loader.Aside) (settlement, error) {
-	var exclusion *registry.Exclusion
+	exclusion := new(registry.Exclusion)
 	var isLeftover map[*record.Record]bool
 	err := a.outages.Retry(a.intake, func() (err error) {
 		if isLeftover, err = a.leftovers(ctx, messages); err == nil && a.originals != nil {
@@ -117,7 +103,6 @@ func (a *aggregating) handle(ctx context.Context, messages []queue.Message, _ lo
 	return settled, a.publish(ctx, false)
 }
 
-// absorb takes a nil exclusion for an empty one.
 func (a *aggregating) absorb(ctx context.Context, messages []queue.Message, isLeftover map[*record.Record]bool, exclusion *registry.Exclusion) (settled settlement, err error) {
 	var entered []queue.Message
 	var records []*record.Record
@@ -131,7 +116,7 @@ func (a *aggregating) absorb(ctx context.Context, messages []queue.Message, isLe
 			a.passOver(&settled, m)
 			continue
 		}
-		if exclusion != nil && exclusion.Covers(in) {
+		if exclusion.Covers(in) {
 			in = nothingOf(in)
 		}
 		entered, records = append(entered, m), append(records, in)

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"harvest/pkg/database"
 	"harvest/pkg/queue"
 	"harvest/pkg/record"
+	"harvest/pkg/registry"
 	"harvest/pkg/stage"
 )
 
@@ -62,11 +64,11 @@ func (s *Stage) isAfter(other *Stage) bool {
 }
 
 func (r *run) rehearseTotals(ctx context.Context, messages []queue.Message) (s settlement, err error) {
-	db, discard, err := openScratchTotals(ctx)
+	db, err := database.OpenScratch(ctx)
 	if err != nil {
 		return s, err
 	}
-	defer discard()
+	defer db.Close()
 	place := stage.Place{Name: r.aggregatorName(), IsTrial: true}
 	if place.Session, err = db.NewSession(); err != nil {
 		return s, err
@@ -77,7 +79,7 @@ func (r *run) rehearseTotals(ctx context.Context, messages []queue.Message) (s s
 		return s, err
 	}
 	a := &aggregating{run: r, aggregator: aggregator}
-	if s, err = a.absorb(ctx, messages, nil, nil); err != nil {
+	if s, err = a.absorb(ctx, messages, nil, new(registry.Exclusion)); err != nil {
 		return s, err
 	}
 	err = aggregator.Publish(ctx, true, func(results []*record.Record) error {

@@ -9,12 +9,19 @@ package database
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
 // DB is an open, migrated database. It is safe for concurrent use.
-type DB struct{ engine engine }
+type DB struct {
+	engine engine
+	// scratchDir is set if the database goes when it is closed.
+	scratchDir string
+}
 
 // engine is what differs between PostgreSQL and SQLite.
 type engine interface {
@@ -43,11 +50,30 @@ func Open(ctx context.Context, address string) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("database: %w", err)
 	}
-	return &DB{engine}, nil
+	return &DB{engine: engine}, nil
+}
+
+// OpenScratch opens an empty SQLite database, which Close deletes.
+func OpenScratch(ctx context.Context) (*DB, error) {
+	dir, err := os.MkdirTemp("", "harvest-")
+	if err != nil {
+		return nil, err
+	}
+	db, err := Open(ctx, filepath.Join(dir, "scratch.db"))
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	db.scratchDir = dir
+	return db, nil
 }
 
 // Close closes the database. Close its Sessions first.
-func (db *DB) Close() error { return db.engine.Close() }
+func (db *DB) Close() error {
+	if db.scratchDir == "" {
+		return db.engine.Close()
+	}
+	return errors.Join(db.engine.Close(), os.RemoveAll(db.scratchDir))
+}
 
 // Session is one goroutine's standing in the database, which lapses when it is
 // closed or its process dies.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -68,15 +66,11 @@ func (s *source) Read(ctx context.Context, out stage.Output) error {
 		defer session.Close()
 		c.lasting = &store{session, trialFeed, s.env.Outages}
 	}
-	dir, err := os.MkdirTemp("", "harvest-crawl-")
+	db, err := database.OpenScratch(ctx)
 	if err != nil {
 		return err
 	}
-	db, err := database.Open(ctx, filepath.Join(dir, "crawl.db"))
-	if err == nil {
-		err = errors.Join(c.runOn(ctx, db, trialFeed), db.Close())
-	}
-	return errors.Join(err, os.RemoveAll(dir))
+	return errors.Join(c.runOn(ctx, db, trialFeed), db.Close())
 }
 
 // openListing reads the listing afresh, since another process may have marked it.

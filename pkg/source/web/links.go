@@ -44,8 +44,10 @@ const (
 func (l link) isRedirect() bool { return l.kind == movedTo || l.kind == foundAt }
 
 // redirect returns where the page led when it last answered, if that is all it said.
-func (p *page) redirect() (l link, redirects bool) {
-	if links := unpackLinks(p.links); len(links) == 1 {
+func (p *page) redirect() (l link, redirects bool) { return soleRedirect(unpackLinks(p.links)) }
+
+func soleRedirect(links []link) (l link, redirects bool) {
+	if len(links) == 1 {
 		l = links[0]
 	}
 	return l, l.isRedirect()

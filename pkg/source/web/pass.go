@@ -167,10 +167,13 @@ func (c *crawl) revisit(ctx context.Context, pass int64) error {
 	return c.store.eachLeftOver(ctx, pass, func(pages []*page) error {
 		var entries []frontier.Entry
 		for _, p := range pages {
+			if p.pass == pass {
+				continue
+			}
 			now, isWanted, err := starts.renew(ctx, p)
 			if err != nil {
 				return err
-			} else if isWanted && p.pass != pass {
+			} else if isWanted {
 				entries = append(entries, now.entry(c.presentAddress(p)))
 				p.describe(&entries[len(entries)-1])
 			}
@@ -191,12 +194,12 @@ func (c *crawl) finish(ctx context.Context, pass int64) error {
 				return err
 			case p.hasRecord() && stays:
 				held = append(held, p.url)
-			case p.hasRecord():
+			case p.state == moved:
 				// Where it has moved still matters, if it is a seed that is to be replaced.
-				if p.state != moved {
-					p.links = nil
-				}
 				p.lapse()
+				changed = append(changed, p)
+			case p.hasRecord():
+				p.forget()
 				changed = append(changed, p)
 			case p.state == plain || time.Since(time.UnixMicro(p.answered)) >= lapsedFor:
 				forgotten = append(forgotten, p)

@@ -41,8 +41,9 @@ func (c *crawl) newStarts(ctx context.Context, pass int64) (starts, error) {
 	const noPass = -1
 	return s, c.store.eachLeftOver(ctx, noPass, func(pages []*page) error {
 		for _, p := range pages {
-			if _, isFormer := s.former[digestOf(p.url)]; isFormer {
-				s.former[digestOf(p.url)] = p.url
+			digest := digestOf(p.url)
+			if _, isFormer := s.former[digest]; isFormer {
+				s.former[digest] = p.url
 			}
 		}
 		return nil

@@ -98,9 +98,9 @@ func (v *visit) run(ctx context.Context) {
 	if v.next = v.follow(ctx, v.page.url, v.trail, links); v.page.state == moved && len(v.next) == 0 {
 		v.page.state = lapsed
 	}
-	if len(links) == 1 && links[0].isRedirect() {
+	if l, redirects := soleRedirect(links); redirects {
 		if len(v.next) == 0 && v.trail.has(atStart) && v.page.state == plain && v.rejection == nil {
-			v.reject(fmt.Errorf("it redirects to %s, which is out of bounds; give that as the seed", hostOf(links[0].address)))
+			v.reject(fmt.Errorf("it redirects to %s, which is out of bounds; give that as the seed", hostOf(l.address)))
 		}
 	} else if v.site != nil && v.trail.has(atStart) && !v.isList && v.Depth >= deepest {
 		v.next = append(v.next, v.sitemaps(ctx, address, v.trail, v.site)...)

@@ -9,9 +9,11 @@ import (
 // noHorizon is the horizon of a stage that has forgotten nothing.
 const noHorizon = math.MinInt64
 
+func (w *windows) closesOld() bool { return w.keepFor > 0 && !w.place.IsTrial }
+
 // horizon returns the start of the oldest window that can still change.
 func (w *windows) horizon(t *turn) int64 {
-	if w.keepFor <= 0 || w.place.IsTrial {
+	if !w.closesOld() {
 		return t.horizon
 	}
 	start, _ := w.calendar.around(t.now.Add(-w.keepFor))
@@ -24,7 +26,7 @@ const forgetEvery = time.Hour
 // forget drops the windows that can no longer change. The horizon is stored, so
 // that a longer keep-for cannot start one of them again from nothing.
 func (w *windows) forget(ctx context.Context) error {
-	if w.keepFor <= 0 || w.place.IsTrial || w.clock().Sub(w.lastForgot) < min(forgetEvery, w.keepFor) {
+	if !w.closesOld() || w.clock().Sub(w.lastForgot) < min(forgetEvery, w.keepFor) {
 		return nil
 	}
 	err := w.takeTurn(ctx, func(t *turn) error {
